@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace ligeia {
+
+/// A fault in what the user supplied. The message names the field, the fault and the cure.
+class InputError : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit InputError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+/// The cure for an unknown name: "did you mean 'x'?" if one of `known` is near, else their list.
+std::string suggest(std::string_view unknown, std::span<const std::string> known);
+
+/// Returns `action()`, putting `context` (a file or a field) before any InputError's message.
+template <class Action>
+decltype(auto) in_context(std::string_view context, Action&& action) {
+  try {
+    return std::forward<Action>(action)();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", context, error.what());
+  }
+}
+
+}  // namespace ligeia
