@@ -71,8 +71,8 @@ Axis Axis::unit_table(std::int64_t nodes, const at::TensorOptions& options) {
 
 Axis Axis::exact(const Tensor& knots, const Tensor& samples) {
   const Tensor sorted = std::get<0>(knots.sort(-1)).unsqueeze(-1);
-  const QuadratureRule rule = gauss_legendre(
-      sorted.slice(1, 0, -1) + sorted.diff(1, 1) * graded_panels(knots.options()));
+  const QuadratureRule rule =
+      gauss_legendre(sorted.slice(1, 0, -1) + sorted.diff(1, 1) * graded_panels(knots.options()));
   Axis axis(at::cat({rule.nodes.flatten(1), samples}, -1));
   axis.weights_ = rule.weights.flatten(1);
   return axis;
@@ -103,7 +103,7 @@ Tensor Axis::log_taper(const Tensor& start, const Tensor& width) const {
   const Tensor widened = at_least(width, narrowest(start));
   const Tensor first = start + (width - widened) / 2;
   const Tensor t = ((value_ - first) * widened.reciprocal()).clamp(kHair, 1 - kHair);
-  return -softplus((1 - 2 * t) / (t - t * t));
+  return -log1p_exp((1 - 2 * t) / (t - t * t));
 }
 
 Tensor Axis::peak_width(const Tensor& mean, const Tensor& sigma) const {

@@ -20,9 +20,9 @@ inline QuadratureRule gauss_legendre(const at::Tensor& edges) {
     return at::cat({sign * upper.flip(0), upper});
   };
   const at::Tensor radius = edges.diff().unsqueeze(-1) / 2;
-  return {.nodes = edges.slice(-1, 0, -1).unsqueeze(-1) +
-                   radius * (1 + mirrored(Rule::abscissa(), -1)),
-          .weights = radius * mirrored(Rule::weights(), 1)};
+  return {
+      .nodes = edges.slice(-1, 0, -1).unsqueeze(-1) + radius * (1 + mirrored(Rule::abscissa(), -1)),
+      .weights = radius * mirrored(Rule::weights(), 1)};
 }
 
 /// The cubic through (x, y) with slopes dy/dx, all [B, K], at `at` [B, n]. x ascends, and `at` is

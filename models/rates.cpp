@@ -16,7 +16,7 @@ Rate madau_dickinson() {
       [](const Parameters& p, const Tensor& u) {
         const Tensor turn = p["gamma"] + p["kappa"];
         const Tensor today = -turn * p["zp"].log1p();
-        return p["gamma"] * u + softplus(today) - softplus(today + turn * u);
+        return p["gamma"] * u + log1p_exp(today) - log1p_exp(today + turn * u);
       }};
 }
 

@@ -12,7 +12,7 @@ Tensor log_gaussian(const Axis& axis, const Tensor& mean, const Tensor& sigma) {
 
 }  // namespace
 
-Tensor softplus(const Tensor& x) { return at::softplus(x, /*beta=*/1, /*threshold=*/40); }
+Tensor log1p_exp(const Tensor& x) { return at::softplus(x, /*beta=*/1, /*threshold=*/40); }
 
 Tensor power_law(const Axis& axis, const Tensor& slope, const Tensor& low, const Tensor& high) {
   return axis.density(slope * axis.log_value(), axis.between(low, high));

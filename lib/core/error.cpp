@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cctype>
 #include <numeric>
 #include <vector>
@@ -26,6 +27,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }
 
 }  // namespace
+
+bool same_name(std::string_view a, std::string_view b) { return boost::iequals(a, b); }
 
 std::string suggest(std::string_view unknown, std::span<const std::string> known) {
   const auto distance = [&](const std::string& name) { return edit_distance(unknown, name); };

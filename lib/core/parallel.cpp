@@ -10,6 +10,12 @@
 #endif
 
 namespace ligeia {
+namespace {
+
+/// Read before LibTorch is told to use one thread, which changes it.
+const int kThreadsAtStart = omp_get_max_threads();
+
+}  // namespace
 
 void parallel_for(std::size_t count, int threads, const std::function<void(std::size_t)>& task) {
   std::vector<std::exception_ptr> failures(count);
@@ -37,7 +43,7 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
 
 int thread_index() { return omp_get_thread_num(); }
 
-int available_threads() { return omp_get_num_procs(); }
+int available_threads() { return kThreadsAtStart; }
 
 #ifdef __x86_64__
 FlushDenormals::FlushDenormals() : saved_(_mm_getcsr()) {

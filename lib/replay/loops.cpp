@@ -3,12 +3,13 @@
 #include <limits>
 #include <utility>
 
+// clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "replay/loops.cpp"
 #include <hwy/foreach_target.h>
-
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
+// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace ligeia::replay::HWY_NAMESPACE {
@@ -29,7 +30,8 @@ HWY_INLINE V exp(V a) {
   return hn::IfThenElse(hn::Lt(a, all(709)), hn::Exp(kTag, a), hn::Mul(a, all(kInfinity)));
 }
 HWY_INLINE V log(V a) {
-  const V outside = hn::IfThenElse(is_true(a), hn::Sqrt(hn::Mul(a, all(kInfinity))), all(-kInfinity));
+  const V outside =
+      hn::IfThenElse(is_true(a), hn::Sqrt(hn::Mul(a, all(kInfinity))), all(-kInfinity));
   const auto inside = hn::And(hn::Gt(a, all(0)), hn::IsFinite(a));
   const V value = hn::Log(kTag, a);
   return hn::AllTrue(kTag, inside) ? value : hn::IfThenElse(inside, value, outside);

@@ -120,10 +120,11 @@ class Lowering {
     const at::Tensor input = arguments_[0].toTensor();
     at::Tensor kept = output_;
     if (output_.numel() == 1) {
-      kept = output_.view({});
+      kept = output_.squeeze();
     } else if (output_.dim() < input.dim()) {
       std::set<std::int64_t> reduced;
-      for (const auto d : arguments_[1].toIntVector()) reduced.insert(c10::maybe_wrap_dim(d, input.dim()));
+      for (const auto d : arguments_[1].toIntVector())
+        reduced.insert(c10::maybe_wrap_dim(d, input.dim()));
       for (const auto d : reduced) kept = kept.unsqueeze(d);
     }
     kept = kept.expand_as(input);

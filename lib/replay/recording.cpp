@@ -19,9 +19,8 @@ thread_local std::vector<Operation>* current_recording = nullptr;
 at::Tensor snapshot(const at::Tensor& tensor) { return tensor.tensor_data(); }
 
 bool reads_only_shapes(const std::string& name) {
-  static const std::set<std::string> names{"aten::zeros_like", "aten::ones_like",
-                                           "aten::full_like",  "aten::new_zeros",
-                                           "aten::new_ones",   "aten::new_full"};
+  static const std::set<std::string> names{"aten::zeros_like", "aten::ones_like", "aten::full_like",
+                                           "aten::new_zeros",  "aten::new_ones",  "aten::new_full"};
   return names.contains(name);
 }
 
@@ -102,7 +101,8 @@ void Replay::call(const Kernel& kernel, at::TensorList inputs, at::TensorList ou
   if (!recording) return;
   replay::current_recording->push_back(
       {.kernel = kernel,
-       .arguments = replay::map_tensors({inputs.begin(), inputs.end()}, replay::snapshot),
+       .arguments = replay::map_tensors(std::vector<c10::IValue>(inputs.begin(), inputs.end()),
+                                        replay::snapshot),
        .outputs = outputs.vec()});
 }
 

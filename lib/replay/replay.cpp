@@ -49,7 +49,8 @@ std::vector<Operation> prune(const std::vector<Operation>& operations, const Sto
   std::vector<Operation> kept;
   for (const Operation& operation : std::views::reverse(operations)) {
     if (!any_in(operation.outputs, needed) || !any_in(operation.outputs, varying)) continue;
-    for (const auto& input : replay::tensors_in(operation.arguments)) needed.insert(storage_of(input));
+    for (const auto& input : replay::tensors_in(operation.arguments))
+      needed.insert(storage_of(input));
     kept.push_back(operation);
   }
   std::ranges::reverse(kept);
@@ -121,7 +122,8 @@ std::function<void()> delegate(const Operation& operation, const replay::TensorM
     };
   }
   std::vector<at::ScalarType> types;
-  for (const auto& input : replay::tensors_in(operation.arguments)) types.push_back(input.scalar_type());
+  for (const auto& input : replay::tensors_in(operation.arguments))
+    types.push_back(input.scalar_type());
   return [handle = *operation.handle, arguments, types, outputs] {
     auto type = types.begin();
     auto stack = replay::map_tensors(arguments, [&](const at::Tensor& t) { return t.to(*type++); });

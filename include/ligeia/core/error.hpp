@@ -18,6 +18,9 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+/// Whether two names differ in letter case at most.
+bool same_name(std::string_view a, std::string_view b);
+
 /// The cure for an unknown name: "did you mean 'x'?" if one of `known` is near, else their list.
 std::string suggest(std::string_view unknown, std::span<const std::string> known);
 

@@ -12,7 +12,7 @@ void parallel_for(std::size_t count, int threads, const std::function<void(std::
 /// The calling task's thread, below the outermost parallel_for's `threads`.
 int thread_index();
 
-/// The number of cores that this process may use.
+/// OMP_NUM_THREADS, or else the number of cores that this process may use.
 int available_threads();
 
 /// Treats denormal numbers as zero on this thread while it lives. The tails of steep mass

@@ -14,7 +14,7 @@ inline constexpr double kLeastMass = 1e-3;
 inline constexpr double kPeakReach = 5;
 
 /// ln(1 + exp(x)), to double precision.
-Tensor softplus(const Tensor& x);
+Tensor log1p_exp(const Tensor& x);
 
 /// x^slope on [low, high].
 Tensor power_law(const Axis& axis, const Tensor& slope, const Tensor& low, const Tensor& high);

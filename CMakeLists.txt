@@ -1,0 +1,105 @@
+cmake_minimum_required(VERSION 3.25)
+project(ligeia VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_path(BOOST_HEADERS boost/version.hpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HighFive REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED)
+find_package(Torch REQUIRED)
+
+add_library(ligeia_base INTERFACE)
+target_include_directories(ligeia_base INTERFACE include)
+target_include_directories(ligeia_base SYSTEM INTERFACE ${BOOST_HEADERS})
+target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+
+# Whatever needs no LibTorch is built apart, since its headers take long to compile.
+add_library(ligeia_plain OBJECT
+  lib/analysis/checkpoint.cpp
+  lib/analysis/json_input.cpp
+  lib/analysis/posterior_file.cpp
+  lib/analysis/report.cpp
+  lib/core/error.cpp
+  lib/core/inequality.cpp
+  lib/core/parallel.cpp
+  lib/core/version.cpp
+  lib/data/catalog.cpp
+  lib/data/files.cpp
+  lib/likelihood/kernel.cpp
+  lib/likelihood/layout.cpp
+  lib/replay/loops.cpp
+  samplers/adaptation.cpp
+  samplers/diagnostics.cpp
+  samplers/hamiltonian.cpp
+  samplers/prior.cpp
+  samplers/starts.cpp
+  samplers/transition.cpp)
+target_include_directories(ligeia_plain PRIVATE lib)
+set_source_files_properties(lib/core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIGEIA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ligeia_plain
+  PUBLIC ligeia_base
+  PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenMP::OpenMP_CXX OpenSSL::Crypto)
+
+add_library(ligeia STATIC
+  lib/analysis/config.cpp
+  lib/analysis/evaluate.cpp
+  lib/analysis/population_config.cpp
+  lib/analysis/results.cpp
+  lib/analysis/run.cpp
+  lib/likelihood/direct.cpp
+  lib/likelihood/fused_sum.cpp
+  lib/likelihood/likelihood.cpp
+  lib/likelihood/point_tables.cpp
+  lib/likelihood/siren_problem.cpp
+  lib/replay/lowering.cpp
+  lib/replay/recording.cpp
+  lib/replay/replay.cpp
+  lib/simulate/simulate.cpp
+  lib/simulate/simulate_files.cpp
+  models/axis.cpp
+  models/broken_power_law.cpp
+  models/cosmology.cpp
+  models/distances.cpp
+  models/model.cpp
+  models/multi_peak.cpp
+  models/parameters.cpp
+  models/power_law_peak.cpp
+  models/propagation.cpp
+  models/rates.cpp
+  models/registry.cpp
+  models/secondaries.cpp
+  models/shapes.cpp
+  models/smooth_power_laws.cpp)
+add_library(ligeia::ligeia ALIAS ligeia)
+target_include_directories(ligeia PRIVATE lib)
+target_link_libraries(ligeia PUBLIC ligeia_base torch PRIVATE ligeia_plain)
+target_precompile_headers(ligeia PRIVATE
+  <ATen/ATen.h> <Eigen/Core> <fmt/format.h> <nlohmann/json.hpp>)
+
+add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)
+set_target_properties(ligeia_cli PROPERTIES OUTPUT_NAME ligeia)
+target_link_libraries(ligeia_cli PRIVATE ligeia CLI11::CLI11)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

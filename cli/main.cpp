@@ -1,0 +1,134 @@
+#include <ATen/Parallel.h>
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "ligeia/analysis/evaluate.hpp"
+#include "ligeia/analysis/run.hpp"
+#include "ligeia/core/error.hpp"
+#include "ligeia/core/parallel.hpp"
+#include "ligeia/core/version.hpp"
+#include "ligeia/simulate/simulate.hpp"
+#include "progress_display.hpp"
+
+namespace ligeia {
+namespace {
+
+enum ExitStatus : std::uint8_t { kDone, kFault, kBadInput, kNotConverged, kSignalled = 128 };
+
+volatile std::sig_atomic_t received_signal = 0;
+
+struct Arguments {
+  std::string config;
+  std::string folder;
+  std::string points;
+  std::string device = "cpu";
+  std::optional<std::uint64_t> seed;
+  int threads = available_threads();
+  bool overwrite = false;
+  bool direct = false;
+};
+
+int run(const Arguments& arguments) {
+  if (arguments.device == "cuda") {
+    throw InputError("--device cuda: this build has no GPU support; use --device cpu");
+  }
+  const Config config = read_config(arguments.config);
+  for (const int signal : {SIGTERM, SIGINT}) {
+    std::signal(signal, [](int number) { received_signal = number; });
+  }
+  const RunResult result = [&] {
+    ProgressDisplay display;
+    return run_analysis(config, arguments.folder,
+                        {.seed = arguments.seed,
+                         .threads = arguments.threads,
+                         .overwrite = arguments.overwrite,
+                         .on_progress = [&](const Progress& progress) { display.show(progress); },
+                         .interrupted = [] { return received_signal != 0; }});
+  }();
+  if (result.status == RunResult::Status::interrupted) {
+    fmt::print(stderr, "Stopped at a checkpoint. The same command resumes the run.\n");
+    return kSignalled + received_signal;
+  }
+  fmt::print("\n{}Results are in {}\n", result.report, arguments.folder);
+  return result.status == RunResult::Status::converged ? kDone : kNotConverged;
+}
+
+int evaluate(const Arguments& arguments) {
+  const Config config = read_config(arguments.config);
+  const Eigen::MatrixXd points = read_points(arguments.points, config);
+  fmt::print("{}\n", evaluate_points(config, points, arguments.direct, arguments.threads).dump(2));
+  return kDone;
+}
+
+int bench(const Arguments& arguments) {
+  const Config config = read_config(arguments.config);
+  const Eigen::MatrixXd points = read_points(arguments.points, config);
+  fmt::print("{}\n", time_points(config, points, arguments.threads).dump());
+  return kDone;
+}
+
+int make_mock(const Arguments& arguments) {
+  simulate_files(arguments.config, arguments.folder, arguments.seed, arguments.overwrite);
+  fmt::print("Wrote events.h5 and injections.h5 to {}\n", arguments.folder);
+  return kDone;
+}
+
+int dispatch(int count, char** words) {
+  Arguments arguments;
+  int (*chosen)(const Arguments&) = nullptr;
+  CLI::App app("Infers H0 and the black-hole population from gravitational-wave catalogues.",
+               "ligeia");
+  app.set_version_flag("--version", version());
+  app.require_subcommand(1);
+  const auto add = [&](const char* name, const char* purpose, int (*action)(const Arguments&)) {
+    CLI::App* command = app.add_subcommand(name, purpose);
+    command->add_option("CONFIG", arguments.config, "A JSON config")->required();
+    command->callback([&chosen, action] { chosen = action; });
+    return command;
+  };
+  CLI::App* run_command = add("run", "Sample a posterior, or resume doing so", run);
+  CLI::App* eval_command = add("eval", "Print ln L, its variance and their gradients", evaluate);
+  CLI::App* bench_command = add("bench", "Time one value and one NUTS step", bench);
+  CLI::App* simulate_command = add("simulate", "Write a mock catalogue", make_mock);
+
+  for (CLI::App* command : {run_command, simulate_command}) {
+    command->add_option("-o,--output", arguments.folder, "The folder to write to")->required();
+    command->add_option("--seed", arguments.seed, "Takes the place of the config's seed");
+    command->add_flag("--overwrite", arguments.overwrite, "Replace what the folder holds");
+  }
+  for (CLI::App* command : {eval_command, bench_command}) {
+    command->add_option("--points", arguments.points, "A JSON list of parameter values")
+        ->required();
+  }
+  for (CLI::App* command : {run_command, eval_command, bench_command}) {
+    command->add_option("--threads", arguments.threads, "Default: every core")
+        ->check(CLI::Range(1, 1024));
+  }
+  run_command->add_option("--device", arguments.device)->check(CLI::IsMember({"cpu", "cuda"}));
+  eval_command->add_flag("--direct", arguments.direct, "Evaluate the model at every sample");
+
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kBadInput;
+  }
+  // Ligeia spreads work over threads itself, in a way that does not change sums.
+  at::set_num_threads(1);
+  return chosen(arguments);
+}
+
+}  // namespace
+}  // namespace ligeia
+
+int main(int count, char** words) {
+  try {
+    return ligeia::dispatch(count, words);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ligeia: %s\n", error.what());
+    const bool bad_input = dynamic_cast<const ligeia::InputError*>(&error) != nullptr;
+    return bad_input ? ligeia::kBadInput : ligeia::kFault;
+  }
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <vector>
+
+#include "ligeia/likelihood/siren_problem.hpp"
+#include "ligeia/samplers/hamiltonian.hpp"
+
+namespace ligeia {
+
+/// A checked analysis, as docs/config.md describes it.
+struct Config {
+  std::filesystem::path file;
+  std::vector<std::filesystem::path> event_files;
+  std::filesystem::path injection_file;
+  Population population;
+  Prior prior;
+  Stability stability;
+  HamiltonianOptions sampler;
+  int refinement = 0;
+  std::optional<std::uint64_t> seed;
+  /// The config with every default filled in, but for the seed.
+  nlohmann::ordered_json resolved;
+};
+
+/// Throws InputError, naming the file and the field.
+Config read_config(const std::filesystem::path& file);
+
+/// Reads the config's data. Throws InputError.
+SirenProblem load_problem(const Config& config, int threads);
+
+}  // namespace ligeia

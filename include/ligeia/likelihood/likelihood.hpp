@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ligeia/data/catalog.hpp"
+#include "ligeia/likelihood/fused_sum.hpp"
+#include "ligeia/models/model.hpp"
+
+namespace ligeia {
+
+/// A model with each of its parameters either free or fixed.
+struct Population {
+  Model model;
+  std::vector<std::string> free;  ///< In the order of a point's columns.
+  std::map<std::string, double> fixed;
+
+  /// `points` is float64 [B, free.size()].
+  [[nodiscard]] Parameters at(const Tensor& points) const { return {points, free, fixed}; }
+};
+
+/// The scale-free Monte Carlo likelihood of B points. The G groups are the N events and then the
+/// injections. All is float64 and differentiable in the points.
+struct Estimate {
+  /// sum(ln L_i) - N ln(xi), [B]. Minus infinity at an invalid point or if a group has no weight.
+  Tensor log_likelihood;
+  Tensor variance;   ///< Of ln L, [B].
+  Tensor log_terms;  ///< Each group's share of ln L: ln L_i, then -N ln(xi). [B, G].
+  Tensor variances;  ///< Each group's share of the variance, [B, G].
+  /// One over each group's effective number of samples, [B, G].
+  Tensor concentration;
+};
+
+/// The estimate from a group's sums over `counts` [G] drawn samples; `valid` is bool [B].
+Estimate estimate(const WeightSums& sums, const Tensor& counts, const Tensor& valid);
+
+struct LikelihoodOptions {
+  static constexpr int kMaxRefinement = 3;
+  /// Each level has four times the mass and ratio nodes, and twice the distance nodes.
+  int refinement = 0;
+  int threads = 1;
+};
+
+class Likelihood {
+ public:
+  Likelihood(Population population, std::shared_ptr<const Catalog> catalog,
+             const LikelihoodOptions& options = {});
+
+  /// From the model on grids. `points` is float64 [B, D].
+  [[nodiscard]] Estimate fused(const Tensor& points) const;
+
+  struct ExactAndSmoothed {
+    Estimate exact;  ///< As fused(), with no gradient.
+    Estimate smoothed;
+  };
+  /// Also the estimate with no edge, taper or peak narrower than `width` in ln m, [B, 1].
+  [[nodiscard]] ExactAndSmoothed fused_and_smoothed(const Tensor& points,
+                                                    const Tensor& width) const;
+
+  /// From the model at every sample, in float64: the reference for fused(), and far slower.
+  [[nodiscard]] Estimate direct(const Tensor& points) const;
+
+  [[nodiscard]] const Population& population() const { return population_; }
+  [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
+  [[nodiscard]] const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
+  [[nodiscard]] const LikelihoodOptions& options() const { return options_; }
+
+ private:
+  [[nodiscard]] std::int64_t refined(std::int64_t nodes) const;
+  [[nodiscard]] std::vector<Estimate> tabulate(const Parameters& parameters,
+                                               const std::vector<Axis>& mass_axes) const;
+
+  Population population_;
+  std::shared_ptr<const Catalog> catalog_;
+  LikelihoodOptions options_;
+  FusedSum sum_;
+  Tensor counts_;
+};
+
+}  // namespace ligeia

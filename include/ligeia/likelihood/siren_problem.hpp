@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "ligeia/core/replay.hpp"
+#include "ligeia/likelihood/likelihood.hpp"
+#include "ligeia/samplers/problem.hpp"
+
+namespace ligeia {
+
+/// What keeps a sampler from points where the Monte Carlo sums cannot be trusted.
+struct Stability {
+  enum class Rule : std::uint8_t {
+    variance,           ///< The likelihood is zero where ln L's variance V passes max_variance.
+    effective_samples,  ///< It is zero where an event or the injections have too few.
+    penalty,            ///< ln L loses strength * ln(V / max_variance)^2 beyond max_variance.
+    none
+  };
+  Rule rule = Rule::variance;
+  double max_variance = 1;
+  double min_event_samples = 10;
+  double min_injections_per_event = 4;
+  double strength = 100;
+};
+
+/// The posterior of a population and a cosmology, as samplers see it.
+class SirenProblem final : public Problem {
+ public:
+  /// The width in ln m to which a smoothing of 1 widens edges, tapers and peaks.
+  static constexpr double kWidestSmoothing = 0.05;
+
+  /// The prior's parameters are the population's free ones, in order.
+  SirenProblem(Likelihood likelihood, Prior prior, const Stability& stability);
+
+  [[nodiscard]] const Prior& prior() const override { return prior_; }
+  std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
+  std::string explain_rejection(const Eigen::MatrixXd& points) override;
+
+  /// Each group's share of ln L and of its variance: events, then injections. Both are [B, G].
+  struct Terms {
+    Eigen::MatrixXd log_terms;
+    Eigen::MatrixXd variances;
+  };
+  Terms terms(const Eigen::MatrixXd& points);
+
+  /// Levels up to LikelihoodOptions::kMaxRefinement set the grids. At kDirect, exact values come
+  /// from the direct path, and only the force from grids.
+  static constexpr int kDirect = LikelihoodOptions::kMaxRefinement + 1;
+  void set_accuracy(int level);
+  [[nodiscard]] int accuracy() const { return accuracy_; }
+
+  /// The ln L that samplers are given, less the direct path's, [B].
+  Eigen::VectorXd errors(const Eigen::MatrixXd& points);
+
+  [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
+
+ private:
+  enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kOutputCount };
+
+  [[nodiscard]] Tensor scores(const Estimate& estimate) const;
+  [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
+  Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
+
+  Likelihood likelihood_;
+  Prior prior_;
+  Stability stability_;
+  int accuracy_;
+  /// Recorded on first use, for each thread.
+  std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;
+};
+
+}  // namespace ligeia

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <vector>
+
+namespace ligeia {
+
+/// One group's samples as the fused sum takes them: vectors of one length.
+struct SampleColumns {
+  std::vector<double> log_distance;  ///< ln(D / Mpc).
+  std::vector<double> log_constant;  ///< ln c.
+  std::vector<std::vector<double>> columns;
+};
+using GroupSource = std::function<SampleColumns(std::size_t group)>;
+
+/// The coordinate `column + shift * u` of a sample, where u = ln(1 + z). For example, a column of
+/// ln m_det with a shift of -1 is the source-frame ln m, and no column with a shift of 1 is u.
+struct Coordinate {
+  std::optional<std::size_t> column;
+  double shift = 0;
+};
+
+/// A table that is interpolated linearly along one or two axes, and constant beyond their ends.
+struct Factor {
+  std::vector<Coordinate> axes;
+  /// A column of whole numbers that picks one of several tables, such as a sky pixel's.
+  std::optional<std::size_t> row_column;
+};
+
+/// A product of factors, by their indices.
+using Branch = std::vector<std::size_t>;
+inline constexpr std::size_t kMaxBranchFactors = 8;
+
+/// How a sample's weight is put together:
+///
+///     w = c * R(D) * exp(sum of exponent * column) * (sum over branches of their factors' product)
+struct WeightForm {
+  std::vector<std::size_t> powers;  ///< The columns that have an exponent.
+  std::vector<Factor> factors;
+  /// Each entry lists the branches of one weight. One pass over the samples serves them all.
+  std::vector<std::vector<Branch>> sums;
+  /// Samples beyond this u weigh nothing.
+  double max_log1p_z = std::numeric_limits<float>::max();
+};
+
+}  // namespace ligeia

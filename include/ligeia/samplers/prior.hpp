@@ -1,0 +1,89 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ligeia/core/inequality.hpp"
+#include "ligeia/core/random.hpp"
+
+namespace ligeia {
+
+/// The prior of one parameter, on [low, high].
+struct Distribution {
+  enum class Kind : std::uint8_t { uniform, log_uniform, normal };
+  Kind kind = Kind::uniform;
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+  double mean = 0;   ///< Of a normal, before it is cut to [low, high].
+  double sigma = 1;  ///< Likewise.
+
+  [[nodiscard]] double quantile(double level) const;
+  [[nodiscard]] double log_density(double value) const;
+};
+
+struct FreeParameter {
+  std::string name;
+  Distribution distribution;
+};
+
+struct PriorDefinition {
+  std::vector<FreeParameter> free;
+  /// Constraints and the simplex may name these too.
+  std::map<std::string, double> fixed;
+  /// Shares that sum to at most 1. If each is uniform on [0, 1], they are uniform on the simplex.
+  std::vector<std::string> simplex;
+  /// They cut the prior, which is then renormalised.
+  std::vector<Inequality> constraints;
+};
+
+/// A normalised prior over D parameters. Points are [D], in the order of names().
+///
+/// Its maps from the unit cube and from unbounded space cover the prior before constraints; a
+/// point that breaks one has a positive margin.
+class Prior {
+ public:
+  /// Throws InputError for an empty range, an unknown name, or constraints that no point meets.
+  explicit Prior(const PriorDefinition& definition);
+
+  [[nodiscard]] Eigen::Index dimension() const { return std::ssize(names_); }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  /// Minus infinity outside the prior. With constraints, its constant is good to about 1e-3.
+  [[nodiscard]] double log_density(const Eigen::VectorXd& point) const;
+  [[nodiscard]] Eigen::VectorXd draw(Random& random) const;
+
+  [[nodiscard]] Eigen::VectorXd from_unit_cube(const Eigen::VectorXd& levels) const;
+
+  /// In unbounded space the prior is a unit normal.
+  [[nodiscard]] Eigen::VectorXd from_unbounded(const Eigen::VectorXd& position) const;
+  [[nodiscard]] Eigen::VectorXd draw_unbounded(Random& random) const;
+  /// Takes a gradient with respect to the point to one with respect to `position`.
+  [[nodiscard]] Eigen::VectorXd pull_back(const Eigen::VectorXd& position,
+                                          const Eigen::VectorXd& gradient) const;
+
+  /// One for each constraint that can fail, in units of its spread under the prior: [M].
+  [[nodiscard]] Eigen::VectorXd margins(const Eigen::VectorXd& point) const {
+    return margin_gradients_ * point + margin_offsets_;
+  }
+  /// [M, D].
+  [[nodiscard]] const Eigen::MatrixXd& margin_gradients() const { return margin_gradients_; }
+
+ private:
+  [[nodiscard]] Eigen::Index index_of(const std::string& name) const;
+  [[nodiscard]] bool allows(const Eigen::VectorXd& point) const;
+  bool add_constraint(const Inequality& constraint, const std::map<std::string, double>& fixed);
+  [[nodiscard]] double allowed_share() const;
+
+  std::vector<std::string> names_;
+  std::vector<Distribution> distributions_;
+  std::vector<Eigen::Index> simplex_;  ///< Shares that are mapped by stick breaking.
+  Eigen::MatrixXd margin_gradients_;
+  Eigen::VectorXd margin_offsets_;
+  double log_constant_ = 0;
+};
+
+}  // namespace ligeia

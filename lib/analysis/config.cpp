@@ -1,0 +1,139 @@
+#include "ligeia/analysis/config.hpp"
+
+#include <limits>
+
+#include "population_config.hpp"
+
+namespace ligeia {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+/// Reads an object of optional settings, records their values, and refuses any other key.
+class Settings {
+ public:
+  Settings(const Field& config, const std::string& section, Json& resolved)
+      : field_(config.find(section).value_or(Field(empty_))), resolved_(resolved[section]) {}
+  Settings(const Settings&) = delete;
+  Settings& operator=(const Settings&) = delete;
+  ~Settings() = default;
+
+  /// The index of one of `choices`, of which the first is the default.
+  std::size_t choose(const std::string& key, const std::vector<std::string>& choices) {
+    const auto given = take(key);
+    const std::size_t index = given ? given->choice(choices) : 0;
+    resolved_[key] = choices[index];
+    return index;
+  }
+  void read(const std::string& key, double& value) {
+    if (const auto given = take(key)) value = given->positive();
+    resolved_[key] = value;
+  }
+  void read(const std::string& key, int& value, int most = std::numeric_limits<int>::max()) {
+    if (const auto given = take(key)) value = static_cast<int>(given->whole(0, most));
+    resolved_[key] = value;
+  }
+  void refuse_others() const { field_.allow_only(keys_); }
+
+ private:
+  std::optional<Field> take(const std::string& key) { return field_.find(keys_.emplace_back(key)); }
+
+  nlohmann::json empty_ = nlohmann::json::object();
+  Field field_;
+  Json& resolved_;
+  std::vector<std::string> keys_;
+};
+
+Stability read_stability(const Field& config, Json& resolved) {
+  using Rule = Stability::Rule;
+  Settings settings(config, "stability", resolved);
+  Stability stability{.rule = static_cast<Rule>(settings.choose(
+                          "rule", {"variance", "effective_samples", "penalty", "none"}))};
+  if (stability.rule == Rule::variance || stability.rule == Rule::penalty) {
+    settings.read("max_variance", stability.max_variance);
+  }
+  if (stability.rule == Rule::penalty) settings.read("strength", stability.strength);
+  if (stability.rule == Rule::effective_samples) {
+    settings.read("min_event_samples", stability.min_event_samples);
+    settings.read("min_injections_per_event", stability.min_injections_per_event);
+  }
+  settings.refuse_others();
+  return stability;
+}
+
+HamiltonianOptions read_sampler(const Field& config, Json& resolved) {
+  using Algorithm = HamiltonianOptions::Algorithm;
+  Settings settings(config, "sampler", resolved);
+  HamiltonianOptions options{.algorithm =
+                                 static_cast<Algorithm>(settings.choose("name", {"nuts", "hmc"}))};
+  settings.read("chains", options.chains);
+  settings.read("warmup", options.warmup);
+  settings.read("min_ess", options.min_ess);
+  settings.read("max_r_hat", options.max_r_hat);
+  settings.read("max_transitions", options.max_transitions);
+  settings.read("target_acceptance", options.target_acceptance);
+  settings.read("max_depth", options.max_depth);
+  if (options.algorithm == Algorithm::hmc) settings.read("path_length", options.path_length);
+  settings.refuse_others();
+  in_context("sampler", [&] { options.check(); });
+  return options;
+}
+
+int read_refinement(const Field& config, Json& resolved) {
+  Settings settings(config, "grids", resolved);
+  int refinement = 0;
+  settings.read("refinement", refinement, SirenProblem::kDirect);
+  settings.refuse_others();
+  return refinement;
+}
+
+Config interpret(const Field& root, const fs::path& file) {
+  root.allow_only({"events", "injections", "model", "priors", "constraints", "stability", "sampler",
+                   "grids", "seed"});
+  Json resolved;
+  const auto locate = [&](const Field& field) { return file.parent_path() / field.text(); };
+  const Field events = root.at("events");
+  std::vector<fs::path> event_files;
+  for (const Field& field : events.json().is_array() ? events.items() : std::vector{events}) {
+    event_files.push_back(locate(field));
+    resolved["events"].push_back(fs::absolute(event_files.back()).string());
+  }
+  if (event_files.empty()) events.fail("the list is empty; name a file");
+  const fs::path injection_file = locate(root.at("injections"));
+  resolved["injections"] = fs::absolute(injection_file).string();
+
+  const Model model = read_model(root.at("model"), resolved);
+  const PriorDefinition definition = read_priors(root, model, resolved);
+  const Prior prior = in_context("priors", [&] { return Prior(definition); });
+  Config config{.file = file,
+                .event_files = event_files,
+                .injection_file = injection_file,
+                .population = {.model = model, .free = prior.names(), .fixed = definition.fixed},
+                .prior = prior,
+                .stability = read_stability(root, resolved),
+                .sampler = read_sampler(root, resolved),
+                .refinement = read_refinement(root, resolved),
+                .resolved = resolved};
+  if (const auto seed = root.find("seed")) {
+    config.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
+  }
+  return config;
+}
+
+}  // namespace
+
+Config read_config(const fs::path& file) {
+  return in_context(file.string(), [&] { return interpret(Field(read_json(file)), file); });
+}
+
+SirenProblem load_problem(const Config& config, int threads) {
+  const auto catalog =
+      std::make_shared<const Catalog>(read_catalog(config.event_files, config.injection_file));
+  SirenProblem problem(Likelihood(config.population, catalog, {.threads = threads}), config.prior,
+                       config.stability);
+  problem.set_accuracy(config.refinement);
+  return problem;
+}
+
+}  // namespace ligeia

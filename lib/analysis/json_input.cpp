@@ -1,0 +1,136 @@
+#include "json_input.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <cmath>
+#include <fstream>
+#include <set>
+
+#include "data/files.hpp"
+
+namespace ligeia {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::uintmax_t kMaxBytes = 256 << 20;
+constexpr int kMaxDepth = 32;
+constexpr std::size_t kMaxKeys = 10000;
+
+/// A parser callback that keeps nothing, since keeping values makes callbacks quadratic.
+class StructureCheck {
+ public:
+  bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
+    using Event = Json::parse_event_t;
+    if (depth > kMaxDepth) throw InputError("it nests over {} deep; flatten it", kMaxDepth);
+    if (event == Event::object_start) keys_.emplace_back();
+    if (event == Event::object_end) keys_.pop_back();
+    if (event == Event::key) {
+      if (!keys_.back().insert(boost::to_lower_copy(parsed.get<std::string>())).second) {
+        throw InputError("the key {} is given twice; keep one", parsed.dump());
+      }
+      if (keys_.back().size() > kMaxKeys) throw InputError("an object has over {} keys", kMaxKeys);
+    }
+    return event == Event::object_start || event == Event::array_start || event == Event::key;
+  }
+
+ private:
+  std::vector<std::set<std::string>> keys_;
+};
+
+}  // namespace
+
+Json read_json(const std::filesystem::path& file) {
+  require_file(file);
+  if (std::filesystem::file_size(file) > kMaxBytes) {
+    throw InputError("it is over {} MB; is it the right file?", kMaxBytes >> 20);
+  }
+  const auto parse = [&](const Json::parser_callback_t& callback) {
+    return Json::parse(std::ifstream(file), callback, /*allow_exceptions=*/true,
+                       /*ignore_comments=*/true);
+  };
+  try {
+    parse(StructureCheck());
+    return parse(nullptr);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError("{:.300}; correct the JSON, and save it as UTF-8",
+                     message.substr(message.find(' ') + 1));
+  }
+}
+
+void Field::expect(bool holds, std::string_view what) const {
+  if (!holds) fail("it is {:.60}; write {}", value_->dump(), what);
+}
+
+void Field::allow_only(const std::vector<std::string>& keys) const {
+  expect(value_->is_object(), "an object, {...}");
+  for (const auto& item : value_->items()) {
+    if (std::ranges::none_of(keys, [&](const auto& key) { return same_name(key, item.key()); })) {
+      const std::string key = item.key().substr(0, 100);
+      fail("the key {:?} is unknown here; {}", key, suggest(key, keys));
+    }
+  }
+}
+
+std::optional<Field> Field::find(const std::string& key) const {
+  expect(value_->is_object(), "an object, {...}");
+  for (const auto& item : value_->items()) {
+    if (same_name(item.key(), key))
+      return Field(item.value(), place_ + (place_.empty() ? "" : ".") + key);
+  }
+  return std::nullopt;
+}
+
+Field Field::at(const std::string& key) const {
+  if (const auto found = find(key)) return *found;
+  fail("{:?} is missing; add it", key);
+}
+
+std::vector<Field> Field::items() const {
+  expect(value_->is_array(), "a list, [...]");
+  std::vector<Field> fields;
+  for (const Json& item : *value_) {
+    fields.emplace_back(item, fmt::format("{}[{}]", place_, fields.size()));
+  }
+  return fields;
+}
+
+double Field::number() const {
+  expect(value_->is_number(), "a number");
+  return value_->get<double>();
+}
+
+double Field::positive() const {
+  expect(number() > 0, "a positive number");
+  return number();
+}
+
+std::uint64_t Field::whole(std::uint64_t least, std::uint64_t most) const {
+  const double value = number();
+  const std::string what = fmt::format("a whole number from {} to {}", least, most);
+  // 1e6 counts as whole too.
+  expect(
+      value_->is_number_unsigned() || (value >= 0 && value < 0x1p53 && value == std::floor(value)),
+      what);
+  const auto result = value_->get<std::uint64_t>();
+  expect(result >= least && result <= most, what);
+  return result;
+}
+
+std::string Field::text() const {
+  expect(value_->is_string(), "text in quotes");
+  const auto& content = value_->get_ref<const std::string&>();
+  expect(content.size() < 5000 && content.find('\0') == std::string::npos, "a short plain text");
+  return boost::trim_copy(content);
+}
+
+std::size_t Field::choice(const std::vector<std::string>& choices) const {
+  const std::string name = text();
+  const auto found =
+      std::ranges::find_if(choices, [&](const auto& c) { return same_name(c, name); });
+  if (found == choices.end()) fail("{:?} is unknown; {}", name, suggest(name, choices));
+  return found - choices.begin();
+}
+
+}  // namespace ligeia

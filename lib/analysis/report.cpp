@@ -1,0 +1,98 @@
+#include "report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "ligeia/samplers/diagnostics.hpp"
+
+namespace ligeia {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kBins = 16;
+constexpr double kBarLength = 50;
+
+std::string format_parameters(const Json& parameters) {
+  constexpr const char* kRow = "{:<14}{:>10}{:>22}{:>22}{:>8}{:>8}\n";
+  std::string table = fmt::format(kRow, "", "median", "68%", "90%", "ESS", "R-hat");
+  const auto range = [](const Json& ends) {
+    return fmt::format("{:.4g}", fmt::join(ends.get<std::vector<double>>(), " to "));
+  };
+  for (const auto& [name, row] : parameters.items()) {
+    const double ess = std::min(row["ess_bulk"].get<double>(), row["ess_tail"].get<double>());
+    table +=
+        fmt::format(kRow, name, fmt::format("{:.4g}", row["median"].get<double>()),
+                    range(row["interval_68"]), range(row["interval_90"]),
+                    fmt::format("{:.0f}", ess), fmt::format("{:.3f}", row["r_hat"].get<double>()));
+  }
+  return table;
+}
+
+std::string format_diagnostics(const Json& summary) {
+  const auto number = [&](const char* place) {
+    return summary[Json::json_pointer(place)].get<double>();
+  };
+  std::vector<std::string> events;
+  for (const Json& entry : summary["variance"]["largest_events"]) {
+    events.push_back(
+        fmt::format("{:?} {:.2g}", entry["event"].get<std::string>(), entry["mean"].get<double>()));
+  }
+  events.resize(std::min<std::size_t>(events.size(), 3));
+  const double least_bfmi =
+      std::ranges::min(summary["sampler"]["e_bfmi"].get<std::vector<double>>());
+  std::string text = fmt::format(
+      "Sampler    {:.0f} chains of {:.0f} draws, {:.0f} gradients, {:.0f} s; {:.0f} divergences, "
+      "least E-BFMI {:.2f}\n"
+      "Cut        {:.0f}% of draws within 10% of it; {:.0f}% of transitions beyond a cut, "
+      "discarded\n"
+      "Variance   {:.2g} on average, {:.2g} from the injections; most from events:\n"
+      "           {}\n"
+      "Audit      ln L differs from the direct path's with a spread of {:.2g}\n",
+      number("/sampler/chains"), number("/sampler/draws"), number("/evaluations/gradient"),
+      number("/seconds"), number("/sampler/divergences"), least_bfmi,
+      100 * number("/variance/share_at_cut"), 100 * number("/sampler/discarded_share"),
+      number("/variance/mean"), number("/variance/mean_from_injections"), fmt::join(events, ", "),
+      summary["audits"].back()["spread"].get<double>());
+  if (number("/sampler/divergences") >
+      0.01 * number("/sampler/chains") * number("/sampler/transitions")) {
+    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.95.\n";
+  }
+  if (least_bfmi < 0.3) text += "E-BFMI is under 0.3: the tails may be poorly explored.\n";
+  if (number("/evaluations/not_a_number") > 0) {
+    text += fmt::format("The model gave NaN at {:.0f} points, which were rejected.\n",
+                        number("/evaluations/not_a_number"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string format_summary(const Json& summary) {
+  return format_parameters(summary["parameters"]) + "\n" + format_diagnostics(summary) +
+         (summary["converged"].get<bool>()
+              ? "Converged.\n"
+              : "NOT CONVERGED: do not use these numbers. Raise sampler.max_transitions.\n");
+}
+
+std::string format_histogram(const std::string& title, const Eigen::MatrixXd& draws) {
+  const double low = quantile(draws, 0.005);
+  const double width = (quantile(draws, 0.995) - low) / kBins;
+  if (!(width > 0)) return {};
+  const Eigen::ArrayXXd bins = ((draws.array() - low) / width).floor();
+  Eigen::ArrayXd counts(kBins);
+  for (int bin = 0; bin < kBins; ++bin) counts[bin] = static_cast<double>((bins == bin).count());
+  const int decimals = std::max(0, 1 - static_cast<int>(std::floor(std::log10(width))));
+  std::string text = title + "\n";
+  for (int bin = 0; bin < kBins; ++bin) {
+    const std::string bar(std::lround(kBarLength * counts[bin] / counts.maxCoeff()), '#');
+    text += fmt::format("{:>9.{}f} |{}\n", low + (bin + 0.5) * width, decimals, bar);
+  }
+  return text + "\n";
+}
+
+}  // namespace ligeia

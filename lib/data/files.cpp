@@ -1,0 +1,79 @@
+#include "files.hpp"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <memory>
+#include <system_error>
+#include <vector>
+
+#include "ligeia/core/error.hpp"
+
+namespace ligeia {
+
+namespace fs = std::filesystem;
+
+void require_file(const fs::path& file) {
+  std::error_code error;
+  if (!fs::is_regular_file(file, error) || access(file.c_str(), R_OK) != 0) {
+    throw InputError("there is no readable file at this path; correct it");
+  }
+}
+
+std::string checksum(const fs::path& file) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> digest(EVP_MD_CTX_new(),
+                                                                       EVP_MD_CTX_free);
+  EVP_DigestInit(digest.get(), EVP_sha256());
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<char> block(1 << 20);
+  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
+    EVP_DigestUpdate(digest.get(), block.data(), stream.gcount());
+  }
+  std::array<unsigned char, 32> bytes{};
+  EVP_DigestFinal(digest.get(), bytes.data(), nullptr);
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+void replace_file(const fs::path& file, const std::function<void(const fs::path&)>& write) {
+  const fs::path partial = file.string() + ".partial";
+  write(partial);
+  const int descriptor = open(partial.c_str(), O_WRONLY | O_CLOEXEC);
+  const int failure = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  if (failure != 0) throw std::system_error(failure, std::generic_category(), partial);
+  fs::rename(partial, file);
+}
+
+void replace_file(const fs::path& file, const std::string& content) {
+  replace_file(file, [&](const fs::path& partial) {
+    std::ofstream stream(partial, std::ios::binary);
+    stream << content;
+    stream.close();
+    if (!stream) throw std::system_error(errno, std::generic_category(), partial);
+  });
+}
+
+OutputFolder::OutputFolder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK) != 0) {
+    throw InputError("{}: cannot write to this folder; choose another with -o", folder.string());
+  }
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  // Some network file systems have no locks, and say so with another error.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw InputError("{}: another run is writing here; wait for it, or choose another folder",
+                     folder.string());
+  }
+}
+
+OutputFolder::~OutputFolder() { close(descriptor_); }
+
+}  // namespace ligeia

@@ -1,0 +1,456 @@
+#include "kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <utility>
+
+#include "ligeia/core/parallel.hpp"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "likelihood/kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace ligeia::fused::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<float, kBlock>;
+using IndexTag = hn::RebindToSigned<Tag>;
+using V = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr IndexTag kIndexTag;
+
+HWY_INLINE V all(float value) { return hn::Set(kTag, value); }
+HWY_INLINE V load(const float* from) { return hn::Load(kTag, from); }
+HWY_INLINE void store(V value, float* to) { hn::Store(value, kTag, to); }
+HWY_INLINE std::size_t lanes() { return hn::Lanes(kTag); }
+
+/// One value for each sample of a chunk.
+template <class Value, std::size_t Size = kChunk>
+struct alignas(64) Buffer {
+  std::array<Value, Size> values;
+  HWY_INLINE Value* operator+(std::size_t i) { return values.data() + i; }
+  HWY_INLINE const Value* operator+(std::size_t i) const { return values.data() + i; }
+};
+constexpr Buffer<float> kZeros{};
+
+/// A chunk's place in one table.
+struct Lookup {
+  Buffer<std::int32_t> index;
+  Buffer<float> fraction;
+  Buffer<float> value;
+  Buffer<float> slope;  ///< d value / du.
+  Buffer<float> adjoint;
+  Buffer<float> second_fraction;
+};
+
+/// 2^x to 3e-6, for x in [-126, 127].
+HWY_INLINE V exp2(V x) {
+  constexpr float kLn2 = std::numbers::ln2_v<float>;
+  constexpr float kSquare = kLn2 * kLn2;
+  const V rounder = all(0x1.8p23F);  // Adding it leaves the nearest integer in the lowest bits.
+  const V rounded = hn::Add(x, rounder);
+  const V rest = hn::Sub(x, hn::Sub(rounded, rounder));
+  V series = hn::MulAdd(rest, all(kSquare * kSquare * kLn2 / 120), all(kSquare * kSquare / 24));
+  series = hn::MulAdd(rest, series, all(kSquare * kLn2 / 6));
+  series = hn::MulAdd(rest, series, all(kSquare / 2));
+  series = hn::MulAdd(rest, series, all(kLn2));
+  series = hn::MulAdd(rest, series, all(1));
+  return hn::BitCast(kTag, hn::Add(hn::BitCast(kIndexTag, series),
+                                   hn::ShiftLeft<23>(hn::BitCast(kIndexTag, rounded))));
+}
+
+HWY_INLINE V cubic(const Cubic<float>& c, V t) {
+  return hn::MulAdd(t, hn::MulAdd(t, hn::MulAdd(t, all(c[3]), all(c[2])), all(c[1])), all(c[0]));
+}
+
+/// Calls `action` with an index sequence of `count` entries, so that its loops unroll.
+template <std::size_t Count = 0, class Action>
+HWY_INLINE void with_count(std::size_t count, const Action& action) {
+  if (count == Count) {
+    action(std::make_index_sequence<Count>());
+  } else if constexpr (Count < kMaxBranchFactors) {
+    with_count<Count + 1>(count, action);
+  }
+}
+
+/// Works through chunks in stages, each a short loop over buffers that stay in the L1 cache.
+class Sweep {
+ public:
+  Sweep(const Layout& layout, const KernelInput& input, std::span<const Weight> weights)
+      : layout_(layout), input_(input), lookups_(input.tables.size()) {
+    for (const Weight& weight : weights) {
+      for (const ScaledBranch& branch : weight) {
+        for (const std::size_t factor : branch.factors) {
+          if (std::ranges::find(used_, factor) == used_.end()) used_.push_back(factor);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::size_t>& used_tables() const { return used_; }
+
+  template <bool WithSlopes>
+  void visit(const Chunk& chunk, float log2_scale) {
+    chunk_ = chunk;
+    find_common_factor(log2_scale);
+    for (const std::size_t t : used_) {
+      locate(input_.tables[t], lookups_[t]);
+      interpolate<WithSlopes>(input_.tables[t], lookups_[t]);
+    }
+  }
+
+  Moments moments(const Weight& weight) {
+    V sum = all(0);
+    V squares = all(0);
+    for_each_weight(weight, [&](std::size_t /*i*/, V w) {
+      sum = hn::Add(sum, w);
+      squares = hn::MulAdd(w, w, squares);
+    });
+    return {.sum = hn::ReduceSum(kTag, sum), .sum_of_squares = hn::ReduceSum(kTag, squares)};
+  }
+
+  void pull_back(const Weight& weight, const GroupSeed& seed, Adjoints& adjoints) {
+    const V constant = all(seed.constant);
+    const V linear = all(seed.linear);
+    // From here on, `common_` holds the adjoint of the sum over branches.
+    for_each_weight(weight, [&](std::size_t i, V w) {
+      const V adjoint = hn::MulAdd(linear, w, constant);
+      store(hn::Mul(adjoint, w), log_adjoint_ + i);
+      store(hn::Mul(adjoint, load(common_ + i)), common_ + i);
+      store(all(0), log1p_z_adjoint_ + i);
+    });
+    for (const ScaledBranch& branch : weight) {
+      pull_back_branch(branch);
+      for (const std::size_t t : branch.factors) {
+        scatter(input_.tables[t], lookups_[t], adjoints.tables[t].data());
+      }
+    }
+    pull_back_common_factor(adjoints);
+  }
+
+ private:
+  [[nodiscard]] const float* samples(const float* column) const {
+    return column != nullptr ? column + chunk_.first_sample : kZeros + 0;
+  }
+  [[nodiscard]] std::span<const Run> runs() const {
+    return std::span(layout_.runs).subspan(chunk_.first_run, chunk_.run_count);
+  }
+
+  /// u, and the part of the weight outside the sum over branches.
+  void find_common_factor(float log2_scale) {
+    const std::size_t size = chunk_.size;
+    const float* constant = samples(layout_.log2_constant.data());
+    for (const Power& power : input_.powers) {
+      const float* column = samples(power.column);
+      const V exponent = all(power.exponent);
+      for (std::size_t i = 0; i < size; i += lanes()) {
+        store(hn::MulAdd(exponent, load(column + i), load(constant + i)), common_ + i);
+      }
+      constant = common_ + 0;
+    }
+    const float* fraction = samples(layout_.fraction.data());
+    const V max_log1p_z = all(input_.max_log1p_z);
+    std::size_t i = 0;
+    for (const Run& run : runs()) {
+      CellCubics<float> cell = input_.cells[run.cell];
+      cell.log_density[0] += log2_scale;
+      for (const std::size_t end = i + run.size; i < end; i += lanes()) {
+        const V t = load(fraction + i);
+        const V u = cubic(cell.log1p_z, t);
+        const V log2_common = hn::Add(cubic(cell.log_density, t), load(constant + i));
+        store(u, log1p_z_ + i);
+        store(hn::IfThenElse(hn::Le(u, max_log1p_z), log2_common, all(-127)), common_ + i);
+      }
+    }
+    // At -127 the exponent's bits are all zero, and so is the result.
+    for (i = 0; i < size; i += lanes()) {
+      store(exp2(hn::Clamp(load(common_ + i), all(-127), all(120))), common_ + i);
+    }
+  }
+
+  /// Calls `use(i, node, fraction)` with the samples' positions, held within [low, high].
+  template <class Use>
+  HWY_INLINE void for_each_position(const TableAxis& axis, float offset, V low, V high,
+                                    const Use& use) const {
+    const float* column = samples(axis.column);
+    const V scale = all(axis.scale);
+    const V shift = all(axis.shift);
+    const V bias = all(axis.bias + offset);
+    for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+      const V position = hn::Clamp(
+          hn::MulAdd(load(column + i), scale, hn::MulAdd(load(log1p_z_ + i), shift, bias)), low,
+          high);
+      const auto node = hn::ConvertInRangeTo(kIndexTag, position);
+      use(i, node, hn::Sub(position, hn::ConvertTo(kTag, node)));
+    }
+  }
+
+  void locate(const Table& table, Lookup& at) const {
+    const V lane = hn::Iota(kTag, 0);
+    const V top = all(static_cast<float>(table.stride() - 2));
+    for_each_position(table.first, kRim, lane, hn::Sub(top, lane),
+                      [&](std::size_t i, auto node, V fraction) {
+                        hn::Store(node, kIndexTag, at.index + i);
+                        store(fraction, at.fraction + i);
+                      });
+    const auto advance = [&](std::size_t i, auto steps, std::size_t stride) {
+      const auto offset = hn::Mul(steps, hn::Set(kIndexTag, static_cast<std::int32_t>(stride)));
+      hn::Store(hn::Add(hn::Load(kIndexTag, at.index + i), offset), kIndexTag, at.index + i);
+    };
+    if (table.second.nodes > 1) {
+      // Just short of the last node, so that a next one exists.
+      const V last = all(std::nextafter(static_cast<float>(table.second.nodes - 1), 0.0F));
+      for_each_position(table.second, 0, all(0), last, [&](std::size_t i, auto node, V fraction) {
+        advance(i, node, table.stride());
+        // Marks samples beyond the ends, where the table is constant, by the sign.
+        const V position = hn::Add(hn::ConvertTo(kTag, node), fraction);
+        const auto inside = hn::And(hn::Gt(position, all(0)), hn::Lt(position, last));
+        store(hn::IfThenElse(inside, fraction, hn::Neg(fraction)), at.second_fraction + i);
+      });
+    }
+    if (table.rows == nullptr) return;
+    const float* rows = samples(table.rows);
+    for (std::size_t i = 0; i < chunk_.size; i += lanes()) {
+      advance(i, hn::ConvertInRangeTo(kIndexTag, load(rows + i)),
+              table.stride() * table.second.nodes);
+    }
+  }
+
+  /// Calls `use(i, value, rise)` along the first axis. Plain 64-bit loads of two neighbours are as
+  /// fast as gather instructions where those are good, and much faster elsewhere.
+  template <class Use>
+  HWY_INLINE void gather(const float* values, const Lookup& at, const Use& use) {
+    const std::size_t size = chunk_.size;
+    for (std::size_t block = 0; block < size; block += kBlock) {
+      HWY_UNROLL(16)
+      for (std::size_t i = block; i < block + kBlock; ++i) {
+        std::memcpy(pairs_ + 2 * i, values + *(at.index + i), 2 * sizeof(float));
+      }
+    }
+    for (std::size_t i = 0; i < size; i += lanes()) {
+      V left;
+      V right;
+      hn::LoadInterleaved2(kTag, pairs_ + 2 * i, left, right);
+      const V rise = hn::Sub(right, left);
+      use(i, hn::MulAdd(rise, load(at.fraction + i), left), rise);
+    }
+  }
+
+  template <bool WithSlopes>
+  void interpolate(const Table& table, Lookup& at) {
+    const V shift = all(table.first.shift);
+    gather(table.values.data(), at, [&](std::size_t i, V value, V rise) {
+      store(value, at.value + i);
+      if constexpr (WithSlopes) store(hn::Mul(rise, shift), at.slope + i);
+    });
+    if (table.second.nodes == 1) return;
+    const V second_shift = all(table.second.shift);
+    gather(table.values.data() + table.stride(), at, [&](std::size_t i, V value, V rise) {
+      const V marked = load(at.second_fraction + i);
+      const V fraction = hn::Abs(marked);
+      const V near = load(at.value + i);
+      const V step = hn::Sub(value, near);
+      store(hn::MulAdd(fraction, step, near), at.value + i);
+      if constexpr (WithSlopes) {
+        const V near_slope = load(at.slope + i);
+        const V along = hn::MulAdd(fraction, hn::MulSub(rise, shift, near_slope), near_slope);
+        store(hn::MulAdd(hn::IfNegativeThenZeroElse(marked, step), second_shift, along),
+              at.slope + i);
+      }
+    });
+  }
+
+  /// Calls `use(i, w)` with the chunk's weights.
+  template <class Use>
+  HWY_INLINE void for_each_weight(const Weight& weight, const Use& use) {
+    const std::size_t size = chunk_.size;
+    const float* earlier = kZeros + 0;
+    for (const ScaledBranch& branch : weight) {
+      with_count(branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
+        [[maybe_unused]] const std::array<const float*, sizeof...(F)> values{
+            lookups_[branch.factors[F]].value + 0 ...};
+        const V scale = all(branch.scale);
+        const auto total = [&](std::size_t i) {
+          V product = load(common_ + i);
+          ((product = hn::Mul(product, load(values[F] + i))), ...);
+          return hn::MulAdd(product, scale, load(earlier + i));
+        };
+        if (&branch == &weight.back()) {
+          for (std::size_t i = 0; i < size; i += lanes()) use(i, total(i));
+        } else {
+          for (std::size_t i = 0; i < size; i += lanes()) store(total(i), partial_ + i);
+        }
+      });
+      earlier = partial_ + 0;
+    }
+  }
+
+  void pull_back_branch(const ScaledBranch& branch) {
+    with_count(branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
+      [[maybe_unused]] const std::array<Lookup*, sizeof...(F)> at{&lookups_[branch.factors[F]]...};
+      const V scale = all(branch.scale);
+      for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+        const V seed = hn::Mul(load(common_ + i), scale);
+        V of_log1p_z = load(log1p_z_adjoint_ + i);
+        [[maybe_unused]] const auto pull = [&](std::size_t own) {
+          V adjoint = seed;
+          ((adjoint = F == own ? adjoint : hn::Mul(adjoint, load(at[F]->value + i))), ...);
+          store(adjoint, at[own]->adjoint + i);
+          of_log1p_z = hn::MulAdd(adjoint, load(at[own]->slope + i), of_log1p_z);
+        };
+        (pull(F), ...);
+        store(of_log1p_z, log1p_z_adjoint_ + i);
+      }
+    });
+  }
+
+  /// Adds `share(i)` of each sample's adjoint to its pair in `totals`.
+  template <class Share>
+  HWY_INLINE void scatter_line(const Lookup& at, float* totals, const Share& share) {
+    const std::size_t size = chunk_.size;
+    for (std::size_t i = 0; i < size; i += lanes()) {
+      const V adjoint = share(i, load(at.adjoint + i));
+      hn::StoreInterleaved2(adjoint, hn::Mul(adjoint, load(at.fraction + i)), kTag, pairs_ + 2 * i);
+    }
+    const hn::CappedTag<float, 2> pair;
+    for (std::size_t block = 0; block < size; block += kBlock) {
+      HWY_UNROLL(16)
+      for (std::size_t i = block; i < block + kBlock; ++i) {
+        float* total = totals + 2 * static_cast<std::ptrdiff_t>(*(at.index + i));
+        for (std::size_t k = 0; k < 2; k += hn::Lanes(pair)) {
+          hn::Store(hn::Add(hn::Load(pair, total + k), hn::Load(pair, pairs_ + (2 * i + k))), pair,
+                    total + k);
+        }
+      }
+    }
+  }
+
+  void scatter(const Table& table, const Lookup& at, float* totals) {
+    if (table.second.nodes == 1) {
+      scatter_line(at, totals, [](std::size_t /*i*/, V adjoint) { return adjoint; });
+      return;
+    }
+    const auto far = [&](std::size_t i, V adjoint) {
+      return hn::Mul(adjoint, hn::Abs(load(at.second_fraction + i)));
+    };
+    scatter_line(at, totals + 2 * table.stride(), far);
+    scatter_line(at, totals,
+                 [&](std::size_t i, V adjoint) { return hn::Sub(adjoint, far(i, adjoint)); });
+  }
+
+  static void pull_back_cubic(const float* adjoint, const float* fraction, std::size_t size,
+                              Cubic<double>& totals) {
+    V constant = all(0);
+    V linear = all(0);
+    V quadratic = all(0);
+    V third = all(0);
+    for (std::size_t i = 0; i < size; i += lanes()) {
+      const V t = load(fraction + i);
+      const V value = load(adjoint + i);
+      const V times_t = hn::Mul(value, t);
+      constant = hn::Add(constant, value);
+      linear = hn::Add(linear, times_t);
+      quadratic = hn::MulAdd(times_t, t, quadratic);
+      third = hn::MulAdd(times_t, hn::Mul(t, t), third);
+    }
+    totals[0] += hn::ReduceSum(kTag, constant);
+    totals[1] += hn::ReduceSum(kTag, linear);
+    totals[2] += hn::ReduceSum(kTag, quadratic);
+    totals[3] += hn::ReduceSum(kTag, third);
+  }
+
+  void pull_back_common_factor(Adjoints& adjoints) const {
+    const float* fraction = samples(layout_.fraction.data());
+    std::size_t first = 0;
+    for (const Run& run : runs()) {
+      CellCubics<double>& cell = adjoints.cells[run.cell];
+      pull_back_cubic(log1p_z_adjoint_ + first, fraction + first, run.size, cell.log1p_z);
+      pull_back_cubic(log_adjoint_ + first, fraction + first, run.size, cell.log_density);
+      first += run.size;
+    }
+    for (std::size_t p = 0; p < input_.powers.size(); ++p) {
+      const float* column = samples(input_.powers[p].column);
+      V total = all(0);
+      for (std::size_t i = 0; i < chunk_.size; i += lanes()) {
+        total = hn::MulAdd(load(log_adjoint_ + i), load(column + i), total);
+      }
+      adjoints.exponents[p] += hn::ReduceSum(kTag, total);
+    }
+  }
+
+  Buffer<float> log1p_z_{};
+  Buffer<float> common_{};
+  Buffer<float> partial_{};
+  Buffer<float> log_adjoint_{};
+  Buffer<float> log1p_z_adjoint_{};
+  Buffer<float, 2 * kChunk> pairs_{};
+  const Layout& layout_;
+  const KernelInput& input_;
+  std::vector<Lookup> lookups_;
+  std::vector<std::size_t> used_;
+  Chunk chunk_;
+};
+
+}  // namespace
+
+void sum_shard(const Layout& layout, std::span<const Chunk> chunks, const KernelInput& input,
+               std::span<const Weight> weights, std::span<const float> log2_scales,
+               std::span<Moments> moments) {
+  Sweep sweep(layout, input, weights);
+  auto result = moments.begin();
+  for (const Chunk& chunk : chunks) {
+    sweep.visit<false>(chunk, log2_scales[chunk.group]);
+    for (const Weight& weight : weights) *result++ = sweep.moments(weight);
+  }
+}
+
+Adjoints pull_back_shard(const Layout& layout, std::span<const Chunk> chunks,
+                         const KernelInput& input, const Weight& weight,
+                         std::span<const GroupSeed> seeds) {
+  Sweep sweep(layout, input, {&weight, 1});
+  Adjoints adjoints{.cells = std::vector<CellCubics<double>>(input.cells.size()),
+                    .exponents = std::vector<double>(input.powers.size()),
+                    .tables = std::vector<Floats>(input.tables.size())};
+  for (const std::size_t t : sweep.used_tables()) {
+    adjoints.tables[t].resize(2 * input.tables[t].values.size());
+  }
+  for (const Chunk& chunk : chunks) {
+    const GroupSeed& seed = seeds[chunk.group];
+    if (seed.constant == 0 && seed.linear == 0) continue;
+    sweep.visit<true>(chunk, seed.log2_scale);
+    sweep.pull_back(weight, seed, adjoints);
+  }
+  return adjoints;
+}
+
+}  // namespace ligeia::fused::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ligeia::fused {
+
+HWY_EXPORT(sum_shard);
+HWY_EXPORT(pull_back_shard);
+
+void sum_weights(const Layout& layout, std::span<const Chunk> chunks, const KernelInput& input,
+                 std::span<const Weight> weights, std::span<const float> log2_scales,
+                 std::span<Moments> moments) {
+  const FlushDenormals flush;
+  HWY_DYNAMIC_DISPATCH(sum_shard)(layout, chunks, input, weights, log2_scales, moments);
+}
+
+Adjoints pull_back(const Layout& layout, std::span<const Chunk> chunks, const KernelInput& input,
+                   const Weight& weight, std::span<const GroupSeed> seeds) {
+  const FlushDenormals flush;
+  return HWY_DYNAMIC_DISPATCH(pull_back_shard)(layout, chunks, input, weight, seeds);
+}
+
+}  // namespace ligeia::fused
+#endif

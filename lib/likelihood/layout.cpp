@@ -1,0 +1,120 @@
+#include "layout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <numbers>
+#include <stdexcept>
+
+namespace ligeia::fused {
+namespace {
+
+constexpr std::size_t kLeastShardChunks = 64;
+constexpr std::size_t kMaxShards = 256;
+constexpr float kWeightless = -1e30F;
+
+std::size_t whole_blocks(std::size_t count) { return (count + kBlock - 1) / kBlock * kBlock; }
+
+void check(const SampleColumns& samples, std::size_t column_count) {
+  const auto sound = [&](const std::vector<double>& column) {
+    return column.size() == samples.log_distance.size() &&
+           std::ranges::all_of(column, [](double value) { return std::isfinite(value); });
+  };
+  if (samples.log_distance.empty() || samples.columns.size() != column_count ||
+      !sound(samples.log_distance) || !sound(samples.log_constant) ||
+      !std::ranges::all_of(samples.columns, sound)) {
+    throw std::invalid_argument("FusedSum: each group needs the same finite, non-empty columns");
+  }
+}
+
+/// Cuts `size` samples of the last group into runs and chunks.
+void append_runs(Layout& layout, std::uint32_t cell, std::size_t size) {
+  const std::size_t group = layout.groups.size() - 1;
+  auto& chunks = layout.chunks;
+  while (size > 0) {
+    if (chunks.empty() || chunks.back().group != group || chunks.back().size == kChunk) {
+      const std::size_t start =
+          chunks.empty() ? 0 : chunks.back().first_sample + chunks.back().size;
+      chunks.push_back({.group = group, .first_sample = start, .first_run = layout.runs.size()});
+    }
+    const std::size_t taken = std::min(size, kChunk - chunks.back().size);
+    layout.runs.push_back({.cell = cell, .size = static_cast<std::uint32_t>(taken)});
+    chunks.back().size += taken;
+    ++chunks.back().run_count;
+    size -= taken;
+  }
+}
+
+void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step) {
+  Group& group = layout.groups.emplace_back();
+  group.log2_offset = std::ranges::max(samples.log_constant) * std::numbers::log2e;
+  for (const auto& column : samples.columns) {
+    const auto [low, high] = std::ranges::minmax(column);
+    group.columns.push_back({static_cast<float>(low), static_cast<float>(high)});
+  }
+  const auto position = [&](std::size_t i) { return samples.log_distance[i] / step - first_edge; };
+  std::map<std::uint32_t, std::vector<std::size_t>> members;
+  for (std::size_t i = 0; i < samples.log_distance.size(); ++i) {
+    members[static_cast<std::uint32_t>(position(i))].push_back(i);
+  }
+  for (const auto& [cell, indices] : members) {
+    const std::size_t padded = whole_blocks(indices.size());
+    float top = kWeightless;
+    for (std::size_t slot = 0; slot < padded; ++slot) {
+      const std::size_t i = indices[slot % indices.size()];
+      const auto constant =
+          static_cast<float>(samples.log_constant[i] * std::numbers::log2e - group.log2_offset);
+      top = std::max(top, constant);
+      layout.log2_constant.push_back(slot < indices.size() ? constant : kWeightless);
+      layout.fraction.push_back(static_cast<float>(position(i) - cell));
+      for (std::size_t c = 0; c < layout.columns.size(); ++c) {
+        layout.columns[c].push_back(static_cast<float>(samples.columns[c][i]));
+      }
+    }
+    group.cells.push_back({.index = cell, .top_log2_constant = top});
+    append_runs(layout, cell, padded);
+  }
+}
+
+}  // namespace
+
+Layout::Layout(std::size_t group_count, const GroupSource& source, double distance_step) {
+  if (group_count == 0) throw std::invalid_argument("FusedSum: there are no groups");
+  double first_edge = std::numeric_limits<double>::infinity();
+  double last_edge = -first_edge;
+  std::size_t capacity = 0;
+  for (std::size_t g = 0; g < group_count; ++g) {
+    const SampleColumns samples = source(g);
+    if (g == 0) columns.resize(samples.columns.size());
+    check(samples, columns.size());
+    const auto [low, high] = std::ranges::minmax(samples.log_distance);
+    first_edge = std::min(first_edge, std::floor(low / distance_step));
+    last_edge = std::max(last_edge, std::floor(high / distance_step) + 2);
+    const std::size_t count = samples.log_distance.size();
+    const auto cells = static_cast<std::size_t>((high - low) / distance_step) + 2;
+    capacity += count + kBlock * std::min(count, cells);
+  }
+  for (int node = -1; first_edge + node <= last_edge + 1; ++node) {
+    log_distance_nodes.push_back((first_edge + node) * distance_step);
+  }
+  fraction.reserve(capacity);
+  log2_constant.reserve(capacity);
+  for (Floats& column : columns) column.reserve(capacity);
+  for (std::size_t g = 0; g < group_count; ++g) {
+    append_group(*this, source(g), first_edge, distance_step);
+  }
+}
+
+std::size_t Layout::shard_count() const {
+  // A shard also clears and adds up its own adjoint tables, so their number grows slowly.
+  const double wanted = 2 * std::sqrt(static_cast<double>(chunks.size() / kLeastShardChunks));
+  return std::clamp<std::size_t>(2 * static_cast<std::size_t>(wanted), 1, kMaxShards);
+}
+
+std::span<const Chunk> Layout::shard(std::size_t index) const {
+  const std::size_t first = chunks.size() * index / shard_count();
+  return std::span(chunks).subspan(first, chunks.size() * (index + 1) / shard_count() - first);
+}
+
+}  // namespace ligeia::fused

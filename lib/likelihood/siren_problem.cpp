@@ -1,0 +1,202 @@
+#include "ligeia/likelihood/siren_problem.hpp"
+
+#include <ATen/ATen.h>
+#include <fmt/format.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ligeia/core/parallel.hpp"
+
+namespace ligeia {
+namespace {
+
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Rule = Stability::Rule;
+
+Tensor to_tensor(const VectorXd& values) {
+  return at::tensor(at::ArrayRef(values.data(), values.size()), at::kDouble);
+}
+
+VectorXd to_vector(const Tensor& values) {
+  return VectorXd::Map(values.detach().contiguous().const_data_ptr<double>(), values.numel());
+}
+
+Tensor gradient_of(const Tensor& value, const Tensor& point) {
+  return torch::autograd::grad({value.sum()}, {point}, {}, /*retain_graph=*/true)[0].flatten();
+}
+
+/// ln(value / limit), for a value that rounding may have taken below zero.
+Tensor log_ratio(const Tensor& value, double limit) {
+  return (value / limit).clamp_min(1e-30).log();
+}
+
+Index margin_count(const Stability& stability) {
+  if (stability.rule == Rule::effective_samples) return 2;
+  return stability.rule == Rule::variance ? 1 : 0;
+}
+
+}  // namespace
+
+SirenProblem::SirenProblem(Likelihood likelihood, Prior prior, const Stability& stability)
+    : likelihood_(std::move(likelihood)),
+      prior_(std::move(prior)),
+      stability_(stability),
+      accuracy_(likelihood_.options().refinement),
+      replays_(likelihood_.options().threads) {
+  TORCH_CHECK(prior_.names() == likelihood_.population().free,
+              "SirenProblem: the prior's parameters are not the population's free ones");
+}
+
+/// ln L and then the margins, for one point: [1 + M].
+Tensor SirenProblem::scores(const Estimate& estimate) const {
+  if (stability_.rule == Rule::none) return estimate.log_likelihood;
+  if (stability_.rule == Rule::effective_samples) {
+    const auto events = static_cast<double>(likelihood_.catalog().events.size());
+    const Tensor worst_event = estimate.concentration.slice(1, 0, -1).amax(1);
+    return at::cat({estimate.log_likelihood,
+                    log_ratio(worst_event, 1 / stability_.min_event_samples),
+                    log_ratio(estimate.variances.select(1, -1),
+                              events / stability_.min_injections_per_event)});
+  }
+  const Tensor margin = log_ratio(estimate.variance, stability_.max_variance);
+  if (stability_.rule == Rule::variance) return at::cat({estimate.log_likelihood, margin});
+  return estimate.log_likelihood - stability_.strength * margin.clamp_min(0).square();
+}
+
+/// `input` is one point, the smoothing and the penalty. Returns a vector: the terms, or the exact
+/// scores followed by what else was asked for.
+Tensor SirenProblem::compute(Output output, const Tensor& input) const {
+  const Index dimension = prior_.dimension();
+  const Tensor point = input.slice(0, 0, dimension).unsqueeze(0).detach();
+  point.set_requires_grad(output == kForce || output == kGradients);
+  if (output == kForce) {
+    const auto [exact, smoothed] =
+        likelihood_.fused_and_smoothed(point, kWidestSmoothing * input[dimension].view({1, 1}));
+    const Tensor soft = scores(smoothed);
+    Tensor objective = soft[0];
+    if (margin_count(stability_) > 0) {
+      objective = objective - input[dimension + 1] * soft.slice(0, 1).clamp_min(0).square().sum();
+    }
+    return at::cat({scores(accuracy_ == kDirect ? likelihood_.direct(point.detach()) : exact), soft,
+                    gradient_of(objective, point)});
+  }
+  const Estimate exact =
+      accuracy_ == kDirect ? likelihood_.direct(point) : likelihood_.fused(point);
+  if (output == kTerms) return at::cat({exact.log_terms[0], exact.variances[0]});
+  std::vector<Tensor> parts{scores(exact)};
+  if (output == kGradients) {
+    for (const Tensor& score : parts[0].unbind()) parts.push_back(gradient_of(score, point));
+  }
+  return at::cat(parts);
+}
+
+/// compute() for each point, one column each.
+MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request& request) {
+  std::vector<VectorXd> results(points.rows());
+  parallel_for(results.size(), likelihood_.options().threads, [&](std::size_t i) {
+    VectorXd input(points.cols() + 2);
+    input << points.row(static_cast<Index>(i)).transpose(), request.smoothing, request.penalty;
+    if (accuracy_ == kDirect) {
+      results[i] = to_vector(compute(output, to_tensor(input)));
+      return;
+    }
+    const std::span<const double> values(input.data(), input.size());
+    std::unique_ptr<Replay>& replay = replays_[thread_index()][output];
+    if (!replay) {
+      replay =
+          std::make_unique<Replay>([&](const Tensor& in) { return compute(output, in); }, values);
+    }
+    const std::span<const double> result = (*replay)(values);
+    results[i] = VectorXd::Map(result.data(), std::ssize(result));
+  });
+  MatrixXd columns(results.empty() ? 0 : results[0].size(), points.rows());
+  for (Index i = 0; i < points.rows(); ++i) columns.col(i) = results[i];
+  return columns;
+}
+
+std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Request& request) {
+  Output output = kValue;
+  if (request.kind == Request::Kind::force) output = kForce;
+  if (request.kind == Request::Kind::gradients) output = kGradients;
+  const MatrixXd results = run(output, points, request);
+  const Index margins = margin_count(stability_);
+  const Index dimension = prior_.dimension();
+  std::vector<Evaluation> evaluations;
+  for (const auto& result : results.colwise()) {
+    Evaluation& evaluation = evaluations.emplace_back();
+    evaluation.log_likelihood = result[0];
+    evaluation.margins = result.segment(1, margins);
+    if (output == kForce) {
+      evaluation.smoothed_log_likelihood = result[1 + margins];
+      evaluation.smoothed_margins = result.segment(2 + margins, margins);
+      evaluation.force = result.tail(dimension);
+    } else if (output == kGradients) {
+      evaluation.gradient = result.segment(1 + margins, dimension);
+      evaluation.margin_gradients =
+          result.tail(margins * dimension).reshaped(dimension, margins).transpose();
+    }
+  }
+  return evaluations;
+}
+
+SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
+  const MatrixXd both = run(kTerms, points).transpose();
+  return {.log_terms = both.leftCols(both.cols() / 2),
+          .variances = both.rightCols(both.cols() / 2)};
+}
+
+void SirenProblem::set_accuracy(int level) {
+  const LikelihoodOptions options{.refinement = level == kDirect ? 0 : level,
+                                  .threads = likelihood_.options().threads};
+  if (options.refinement != likelihood_.options().refinement) {
+    likelihood_ = Likelihood(likelihood_.population(), likelihood_.shared_catalog(), options);
+    for (auto& replays : replays_) replays = {};
+  }
+  accuracy_ = level;
+}
+
+VectorXd SirenProblem::errors(const MatrixXd& points) {
+  VectorXd errors = terms(points).log_terms.rowwise().sum();
+  parallel_for(points.rows(), likelihood_.options().threads, [&](std::size_t row) {
+    const auto i = static_cast<Index>(row);
+    const Tensor point = to_tensor(points.row(i)).unsqueeze(0);
+    errors[i] -= likelihood_.direct(point).log_likelihood.item<double>();
+  });
+  return errors;
+}
+
+std::string SirenProblem::explain_rejection(const MatrixXd& points) {
+  const Terms all = terms(points);
+  const std::vector<Event>& events = likelihood_.catalog().events;
+  const auto name = [&](Index group) {
+    return group < std::ssize(events) ? fmt::format("event {:?}", events[group].name)
+                                      : std::string("the injections");
+  };
+  Index group = 0;
+  const Index misses = all.log_terms.array().isInf().colwise().count().maxCoeff(&group);
+  const std::vector<Evaluation> values = evaluate(points, {});
+  if (std::ranges::none_of(values, [](const auto& v) { return std::isfinite(v.log_likelihood); })) {
+    if (misses == 0) {
+      return "priors: the GW distance does not rise with redshift at any point tried; change the "
+             "ranges of the cosmological parameters";
+    }
+    return fmt::format(
+        "priors: no sample of {} has any weight at {} of {} points drawn from them; widen the "
+        "mass or H0 ranges{}",
+        name(group), misses, points.rows(),
+        group < std::ssize(events) ? ", or leave the event out" : "");
+  }
+  Index best = 0;
+  const double variance = all.variances.rowwise().sum().minCoeff(&best);
+  const double largest = all.variances.row(best).maxCoeff(&group);
+  return fmt::format(
+      "stability: the chains found no point that passes; at their best the variance of ln L is "
+      "{:.3g}, with {:.3g} from {}; supply more samples or injections, or loosen the rule",
+      variance, largest, name(group));
+}
+
+}  // namespace ligeia

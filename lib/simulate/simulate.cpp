@@ -1,0 +1,183 @@
+#include "ligeia/simulate/simulate.hpp"
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ligeia/core/error.hpp"
+#include "ligeia/core/random.hpp"
+#include "ligeia/models/shapes.hpp"
+#include "ligeia/samplers/prior.hpp"
+
+namespace ligeia {
+namespace {
+
+constexpr double kThreshold = 9;
+/// Weaker signals would need a five-sigma fluctuation to be found, and are not drawn.
+constexpr double kLeastSnr = kThreshold - 5;
+/// Measurement errors at the threshold. They fall as one over the observed SNR.
+constexpr double kLogChirpError = 0.08;
+constexpr double kRatioError = 0.2;
+constexpr double kProjectionError = 0.15;
+
+constexpr std::size_t kBatch = 50'000;
+constexpr int kMaxBatches = 2000;
+
+enum Stream : std::uint8_t { kInjections, kCandidates, kChoice, kPosteriors };
+
+/// In the detector frame.
+struct Source {
+  double mass_1 = 0;
+  double ratio = 0;
+  double distance = 0;
+  double projection = 0;  ///< The amplitude over that of a best-oriented source.
+  double observed_snr = 0;
+  double draw_density = 0;  ///< In (m1, m2, D).
+};
+
+double chirp_over_primary(double ratio) { return std::pow(ratio, 0.6) / std::pow(1 + ratio, 0.2); }
+
+/// The distance in Mpc at which a best-oriented source has an SNR of 1. It grows as an inspiral's
+/// does, until mergers sink below the detector's band.
+double reach(double chirp_mass) {
+  return 3500 * std::pow(chirp_mass, 5.0 / 6) / std::sqrt(1 + std::pow(chirp_mass / 60, 3));
+}
+
+/// Beta(2, 4), near a real detector's distribution: the second smallest of five uniform numbers.
+double draw_projection(Random& random) {
+  std::array<double, 5> values{};
+  std::ranges::generate(values, [&] { return random.uniform(); });
+  std::ranges::sort(values);
+  return values[1];
+}
+
+/// Draws sources that span any population within a range of masses, until one is found.
+class Survey {
+ public:
+  Survey(const Distribution& masses, const Random& random) : masses_(masses), random_(random) {}
+
+  Source next_found() {
+    for (;;) {
+      ++generated_;
+      Source source{.mass_1 = masses_.quantile(random_.uniform()), .ratio = random_.uniform()};
+      const double range = reach(source.mass_1 * chirp_over_primary(source.ratio));
+      source.distance = range / kLeastSnr * random_.uniform();
+      source.projection = draw_projection(random_);
+      source.observed_snr = source.projection * range / source.distance + random_.normal();
+      if (source.observed_snr <= kThreshold) continue;
+      source.draw_density =
+          std::exp(masses_.log_density(source.mass_1)) / source.mass_1 * kLeastSnr / range;
+      return source;
+    }
+  }
+
+  [[nodiscard]] double generated() const { return generated_; }
+
+ private:
+  Distribution masses_;
+  Random random_;
+  double generated_ = 0;
+};
+
+void append(Samples& samples, const Source& source) {
+  samples.mass_1.push_back(source.mass_1);
+  samples.mass_2.push_back(source.mass_1 * source.ratio);
+  samples.distance.push_back(source.distance);
+  samples.prior.push_back(source.draw_density);
+}
+
+/// Thins found sources to the population by rejection. Each gets the key weight / U(0, 1), and
+/// those with keys above the greatest weight are the accepted ones.
+std::vector<Source> draw_events(const Simulation& simulation, const Parameters& parameters,
+                                const Distribution& masses) {
+  Survey survey(masses, Random{simulation.seed, kCandidates});
+  Random random{simulation.seed, kChoice};
+  std::vector<std::pair<double, Source>> accepted;
+  double greatest = 0;
+  for (int batch = 0; accepted.size() < simulation.events; ++batch) {
+    if (batch == kMaxBatches || (batch == 4 && greatest == 0)) {
+      throw InputError(
+          "only {} of {} found sources fit this population; check the parameters, or ask for "
+          "fewer events",
+          accepted.size(), batch * kBatch);
+    }
+    std::vector<Source> sources(kBatch);
+    Samples samples;
+    for (Source& source : sources) append(samples, source = survey.next_found());
+    const auto column = [](const std::vector<double>& v) { return at::tensor(v, at::kDouble); };
+    const Tensor weights =
+        simulation.model.detector_density(parameters, column(samples.mass_1),
+                                          column(samples.mass_2), column(samples.distance))[0] /
+        column(samples.prior);
+    greatest = std::max(greatest, weights.max().item<double>());
+    for (std::size_t i = 0; i < kBatch; ++i) {
+      accepted.emplace_back(weights.const_data_ptr<double>()[i] / random.uniform(), sources[i]);
+    }
+    std::erase_if(accepted, [&](const auto& entry) { return !(entry.first > greatest); });
+  }
+  std::vector<Source> events(simulation.events);
+  for (std::size_t i = 0; i < events.size(); ++i) events[i] = accepted[i].second;
+  return events;
+}
+
+/// Adds Gaussian noise to ln(chirp mass), ratio and projection, and draws exactly from the
+/// posterior under a prior that is flat in the first two and in the SNR.
+Samples measure(const Source& truth, std::size_t count, Random random) {
+  const double looseness = kThreshold / truth.observed_snr;
+  const auto observe = [&](double value, double error, Distribution range = {}) {
+    range.kind = Distribution::Kind::normal;
+    range.sigma = error * looseness;
+    range.mean = value + range.sigma * random.normal();
+    return range;
+  };
+  const Distribution log_chirp =
+      observe(std::log(truth.mass_1 * chirp_over_primary(truth.ratio)), kLogChirpError);
+  const Distribution ratio = observe(truth.ratio, kRatioError, {.low = 0, .high = 1});
+  const Distribution projection =
+      observe(truth.projection, kProjectionError, {.low = 0, .high = 1});
+  const Distribution snr{.kind = Distribution::Kind::normal, .low = 0, .mean = truth.observed_snr};
+
+  const auto beta_shape = [](double x) { return x * std::pow(1 - x, 3); };
+  Samples samples;
+  while (samples.size() < count) {
+    Source sample{.projection = projection.quantile(random.uniform())};
+    if (random.uniform() * beta_shape(0.25) > beta_shape(sample.projection)) continue;
+    const double chirp_mass = std::exp(log_chirp.quantile(random.uniform()));
+    const double loudness = snr.quantile(random.uniform());
+    sample.ratio = ratio.quantile(random.uniform());
+    sample.mass_1 = chirp_mass / chirp_over_primary(sample.ratio);
+    sample.distance = sample.projection * reach(chirp_mass) / loudness;
+    // The Jacobian from (ln chirp mass, ratio, SNR) to (m1, m2, D).
+    sample.draw_density = loudness / (sample.distance * sample.mass_1 * sample.mass_1);
+    append(samples, sample);
+  }
+  return samples;
+}
+
+}  // namespace
+
+Catalog simulate(const Simulation& simulation) {
+  const Parameters parameters(at::zeros({1, 0}, at::kDouble), {}, simulation.parameters);
+  // Wide enough for analyses whose priors reach well beyond the truth.
+  const Tensor knots = simulation.model.mass.knots(parameters).clamp_min(kLeastMass);
+  const Distribution masses{.kind = Distribution::Kind::log_uniform,
+                            .low = std::min(2.0, knots.min().item<double>() / 2),
+                            .high = std::max(800.0, 6 * knots.max().item<double>())};
+  Catalog catalog;
+  for (const Source& source : draw_events(simulation, parameters, masses)) {
+    const std::size_t number = catalog.events.size();
+    catalog.events.push_back(
+        {.name = fmt::format("event_{:05}", number),
+         .samples = measure(source, simulation.samples, {simulation.seed, kPosteriors, number})});
+  }
+  Survey survey(masses, Random{simulation.seed, kInjections});
+  Injections& injections = catalog.injections;
+  while (injections.found.size() < simulation.injections)
+    append(injections.found, survey.next_found());
+  injections.generated = survey.generated();
+  injections.analysis_years = 1;
+  return catalog;
+}
+
+}  // namespace ligeia

@@ -1,0 +1,218 @@
+#include "ligeia/samplers/prior.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/random/sobol.hpp>
+#include <cmath>
+#include <ranges>
+
+#include "ligeia/core/error.hpp"
+#include "normal.hpp"
+
+namespace ligeia {
+namespace {
+
+using Eigen::Index;
+using Eigen::VectorXd;
+using Kind = Distribution::Kind;
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr int kVolumePoints = 1 << 17;
+
+/// A cut normal's levels at its two ends. Above the mean it is mirrored, where they keep precision.
+struct CutNormal {
+  explicit CutNormal(const Distribution& d)
+      : sign(d.low > d.mean ? -1 : 1),
+        first(normal_cdf(sign * (d.low - d.mean) / d.sigma)),
+        last(normal_cdf(sign * (d.high - d.mean) / d.sigma)) {}
+  [[nodiscard]] double mass() const { return std::abs(last - first); }
+
+  double sign;
+  double first;
+  double last;
+};
+
+void check(const Distribution& d) {
+  if (!(d.low < d.high)) {
+    throw InputError("the range [{}, {}] is empty; write [low, high], or one number to fix it",
+                     d.low, d.high);
+  }
+  if (d.kind == Kind::normal) {
+    if (!(d.sigma > 0)) throw InputError("sigma is {}; it must be positive", d.sigma);
+    if (CutNormal(d).mass() > 1e-100) return;
+    throw InputError("the normal has no mass in [{}, {}]; move its mean", d.low, d.high);
+  }
+  if (!std::isfinite(d.high - d.low)) throw InputError("the range must be finite");
+  if (d.kind == Kind::log_uniform && d.low <= 0) {
+    throw InputError("a log-uniform range must start above 0, not at {}", d.low);
+  }
+}
+
+VectorXd to_levels(const VectorXd& position) {
+  return position.unaryExpr([](double x) { return inside_unit_interval(normal_cdf(x)); });
+}
+
+}  // namespace
+
+double Distribution::quantile(double level) const {
+  if (kind == Kind::uniform) return low + level * (high - low);
+  if (kind == Kind::log_uniform) return std::min(low * std::pow(high / low, level), high);
+  const CutNormal cut(*this);
+  const double score = cut.sign * normal_quantile(std::lerp(cut.first, cut.last, level));
+  return std::clamp(mean + sigma * score, low, high);
+}
+
+double Distribution::log_density(double value) const {
+  if (value < low || value > high) return -kInfinity;
+  if (kind == Kind::uniform) return -std::log(high - low);
+  if (kind == Kind::log_uniform) return -std::log(value * std::log(high / low));
+  return normal_log_density((value - mean) / sigma) - std::log(sigma * CutNormal(*this).mass());
+}
+
+Prior::Prior(const PriorDefinition& definition) : margin_gradients_(0, definition.free.size()) {
+  if (definition.free.empty()) throw InputError("every parameter is fixed; give one a range");
+  for (const auto& [name, distribution] : definition.free) {
+    in_context(name, [&] { check(distribution); });
+    names_.push_back(name);
+    distributions_.push_back(distribution);
+  }
+
+  std::vector<Inequality> constraints = definition.constraints;
+  const bool whole_simplex = std::ranges::all_of(definition.simplex, [&](const std::string& name) {
+    if (definition.fixed.contains(name)) return false;
+    const Distribution& d = distributions_[index_of(name)];
+    return d.kind == Kind::uniform && d.low == 0 && d.high == 1;
+  });
+  if (whole_simplex) {
+    for (const std::string& name : definition.simplex) simplex_.push_back(index_of(name));
+  } else {
+    constraints.push_back(
+        Inequality::parse(fmt::format("{} <= 1", fmt::join(definition.simplex, " + "))));
+  }
+
+  std::vector<std::string> cutting;
+  for (const Inequality& constraint : constraints) {
+    const auto add = [&] { return add_constraint(constraint, definition.fixed); };
+    if (in_context(fmt::format("{:?}", constraint.text), add)) cutting.push_back(constraint.text);
+  }
+  const double share = cutting.empty() ? 1 : allowed_share();
+  if (share == 0) {
+    throw InputError("not one of {} points of the prior satisfies {::?}; change the ranges",
+                     kVolumePoints, cutting);
+  }
+  log_constant_ = -std::log(share);
+  for (std::size_t k = 2; k <= simplex_.size(); ++k) log_constant_ += std::log(k);
+}
+
+Index Prior::index_of(const std::string& name) const {
+  const auto found = std::ranges::find(names_, name);
+  if (found == names_.end()) {
+    throw InputError("{:?} is not a parameter; {}", name, suggest(name, names_));
+  }
+  return found - names_.begin();
+}
+
+/// Returns whether the constraint can fail.
+bool Prior::add_constraint(const Inequality& constraint,
+                           const std::map<std::string, double>& fixed) {
+  VectorXd gradient = VectorXd::Zero(dimension());
+  double offset = constraint.constant;
+  for (const auto& [name, coefficient] : constraint.coefficients) {
+    if (fixed.contains(name)) {
+      offset += coefficient * fixed.at(name);
+    } else {
+      gradient[index_of(name)] = coefficient;
+    }
+  }
+  double greatest = offset;
+  double greatest_share = 0;
+  double spread = 0;
+  for (Index i = 0; i < dimension(); ++i) {
+    const Distribution& d = distributions_[i];
+    if (gradient[i] == 0) continue;
+    if (std::ranges::count(simplex_, i) > 0) {
+      greatest_share = std::max(greatest_share, gradient[i]);
+    } else {
+      greatest += gradient[i] * (gradient[i] > 0 ? d.high : d.low);
+    }
+    spread = std::hypot(spread, gradient[i] * (d.quantile(0.84) - d.quantile(0.16)) / 2);
+  }
+  if (greatest + greatest_share <= 1e-12) return false;
+  if (spread == 0) throw InputError("the fixed values break it; change them");
+  const Index row = margin_offsets_.size();
+  margin_gradients_.conservativeResize(row + 1, Eigen::NoChange);
+  margin_offsets_.conservativeResize(row + 1);
+  margin_gradients_.row(row) = gradient / spread;
+  margin_offsets_[row] = offset / spread;
+  return true;
+}
+
+bool Prior::allows(const VectorXd& point) const { return (margins(point).array() <= 0).all(); }
+
+double Prior::allowed_share() const {
+  boost::random::sobol sequence(dimension());
+  VectorXd levels(dimension());
+  double allowed = 0;
+  for (int n = 0; n < kVolumePoints; ++n) {
+    for (double& level : levels) level = static_cast<double>(sequence()) * 0x1p-64;
+    allowed += allows(from_unit_cube(levels)) ? 1 : 0;
+  }
+  return allowed / kVolumePoints;
+}
+
+double Prior::log_density(const VectorXd& point) const {
+  if (!allows(point) || point(simplex_).sum() > 1 + 1e-12) return -kInfinity;
+  double total = log_constant_;
+  for (Index i = 0; i < dimension(); ++i) total += distributions_[i].log_density(point[i]);
+  return total;
+}
+
+VectorXd Prior::draw(Random& random) const { return from_unbounded(draw_unbounded(random)); }
+
+VectorXd Prior::draw_unbounded(Random& random) const {
+  for (;;) {
+    VectorXd position = random.normal(dimension());
+    if (allows(from_unbounded(position))) return position;
+  }
+}
+
+VectorXd Prior::from_unit_cube(const VectorXd& levels) const {
+  VectorXd point(dimension());
+  for (Index i = 0; i < dimension(); ++i) point[i] = distributions_[i].quantile(levels[i]);
+  // With n shares to go, the part of the stick that one leaves has the distribution of U^(1/n).
+  double stick = 1;
+  auto to_go = static_cast<double>(simplex_.size());
+  for (const Index i : simplex_) {
+    point[i] = -stick * std::expm1(std::log1p(-levels[i]) / to_go--);
+    stick -= point[i];
+  }
+  return point;
+}
+
+VectorXd Prior::from_unbounded(const VectorXd& position) const {
+  return from_unit_cube(to_levels(position));
+}
+
+VectorXd Prior::pull_back(const VectorXd& position, const VectorXd& gradient) const {
+  const VectorXd levels = to_levels(position);
+  const VectorXd point = from_unit_cube(levels);
+  VectorXd result(dimension());
+  for (Index i = 0; i < dimension(); ++i) {
+    result[i] = gradient[i] *
+                std::exp(normal_log_density(position[i]) - distributions_[i].log_density(point[i]));
+  }
+  // A share grows at the expense of the later ones and of the remainder, all in proportion.
+  double left = std::max(1 - point(simplex_).sum(), 0.0);
+  double later = 0;
+  double to_go = 1;
+  for (const Index i : std::views::reverse(simplex_)) {
+    const double rate = std::exp(normal_log_density(position[i])) / (to_go++ * (1 - levels[i]));
+    result[i] = rate * (gradient[i] * left - later);
+    later += gradient[i] * point[i];
+    left += point[i];
+  }
+  return result;
+}
+
+}  // namespace ligeia

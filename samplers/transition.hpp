@@ -1,0 +1,81 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <memory>
+
+#include "ligeia/core/random.hpp"
+#include "ligeia/samplers/hamiltonian.hpp"
+
+namespace ligeia {
+
+/// A position in unbounded space, evaluated. Densities include the prior and the penalty.
+struct Site {
+  Eigen::VectorXd position;
+  double log_density = 0;
+  double smoothed_log_density = 0;
+  Eigen::VectorXd gradient;  ///< Of the smoothed density.
+  double log_likelihood = 0;
+  double gap = 0;  ///< The exact less the smoothed ln L.
+  bool inside = false;
+};
+
+/// A site with a momentum, which is whitened by the metric.
+struct Phase {
+  Site site;
+  Eigen::VectorXd momentum;
+
+  [[nodiscard]] double energy() const { return momentum.squaredNorm() / 2 - site.log_density; }
+  [[nodiscard]] double smoothed_energy() const {
+    return momentum.squaredNorm() / 2 - site.smoothed_log_density;
+  }
+};
+
+/// One draw's trajectory, as a state machine that asks for one evaluation at a time. Chains can so
+/// share a batch, whatever the lengths of their trajectories.
+class Transition {
+ public:
+  struct Settings {
+    HamiltonianOptions::Algorithm algorithm = HamiltonianOptions::Algorithm::nuts;
+    const Eigen::MatrixXd* scale = nullptr;
+    double step_size = 0;
+    int max_depth = 0;
+    double path_length = 0;
+  };
+  static std::unique_ptr<Transition> start(const Site& from, const Settings& settings,
+                                           const Random& random);
+  virtual ~Transition() = default;
+
+  /// The position that the trajectory needs next.
+  [[nodiscard]] const Eigen::VectorXd& pending() const { return pending_.site.position; }
+  /// Takes the evaluation of pending(). Returns true when the draw is complete.
+  bool accept(Site site);
+
+  [[nodiscard]] const Phase& chosen() const { return chosen_; }
+  /// The draw's statistics. Acceptance is judged on the smoothed energy, since the gap to the
+  /// exact one does not shrink with the step.
+  [[nodiscard]] Draw statistics() const;
+
+ protected:
+  Transition(const Site& from, const Settings& settings, const Random& random);
+  /// Starts a leapfrog step, forwards or backwards in time.
+  void leave(const Phase& from, bool forwards);
+  /// Takes a completed step, whose exact weight is exp(log_weight). Unless it returns true, for a
+  /// complete draw, it starts another.
+  virtual bool arrive(Phase phase, double log_weight) = 0;
+
+  Settings settings_;
+  Random random_;
+  Phase chosen_;
+  int steps_ = 0;
+  int depth_ = 0;
+
+ private:
+  Phase pending_;
+  double step_ = 0;
+  double start_energy_ = 0;
+  double start_smoothed_energy_ = 0;
+  double acceptance_sum_ = 0;
+  bool diverged_ = false;
+};
+
+}  // namespace ligeia
