@@ -53,6 +53,9 @@ add_library(ligeia_plain OBJECT
   samplers/starts.cpp
   samplers/transition.cpp)
 target_include_directories(ligeia_plain PRIVATE lib)
+# The kernels take vectors apart at compile time, which needs a fixed width of two floats or more.
+target_compile_definitions(ligeia_plain PUBLIC
+  "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 set_source_files_properties(lib/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS LIGEIA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ligeia_plain

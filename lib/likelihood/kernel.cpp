@@ -12,6 +12,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "likelihood/kernel.cpp"
 #include <hwy/foreach_target.h>
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 // clang-format on
 
@@ -32,9 +33,9 @@ HWY_INLINE void store(V value, float* to) { hn::Store(value, kTag, to); }
 HWY_INLINE std::size_t lanes() { return hn::Lanes(kTag); }
 
 /// One value for each sample of a chunk.
-template <class Value, std::size_t Size = kChunk>
+template <class Value>
 struct alignas(64) Buffer {
-  std::array<Value, Size> values;
+  std::array<Value, kChunk> values;
   HWY_INLINE Value* operator+(std::size_t i) { return values.data() + i; }
   HWY_INLINE const Value* operator+(std::size_t i) const { return values.data() + i; }
 };
@@ -49,6 +50,32 @@ struct Lookup {
   Buffer<float> adjoint;
   Buffer<float> second_fraction;
 };
+
+/// The pairs of floats at `values + index[0]`, `values + index[2]` and so on. Plain 64-bit loads
+/// are as fast as gather instructions where those are good, and much faster elsewhere.
+template <class D>
+HWY_INLINE hn::Vec<D> load_pairs(D tag, const float* values, const std::int32_t* index) {
+  if constexpr (hn::MaxLanes(D()) == 2) {
+    return hn::LoadU(tag, values + *index);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(tag, load_pairs(half, values, index + hn::MaxLanes(half)),
+                       load_pairs(half, values, index));
+  }
+}
+
+/// Adds each pair of `pairs` to `totals`, as entry `index[0]`, `index[2]` and so on.
+template <class D>
+HWY_INLINE void add_pairs(D tag, hn::Vec<D> pairs, float* totals, const std::int32_t* index) {
+  if constexpr (hn::MaxLanes(D()) == 2) {
+    float* total = totals + 2 * static_cast<std::ptrdiff_t>(*index);
+    hn::Store(hn::Add(hn::Load(tag, total), pairs), tag, total);
+  } else {
+    const hn::Half<D> half;
+    add_pairs(half, hn::LowerHalf(half, pairs), totals, index);
+    add_pairs(half, hn::UpperHalf(half, pairs), totals, index + hn::MaxLanes(half));
+  }
+}
 
 /// 2^x to 3e-6, for x in [-126, 127].
 HWY_INLINE V exp2(V x) {
@@ -80,6 +107,11 @@ HWY_INLINE void with_count(std::size_t count, const Action& action) {
   }
 }
 
+template <class Item>
+void add_new(std::vector<Item>& items, Item item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
 /// Works through chunks in stages, each a short loop over buffers that stay in the L1 cache.
 class Sweep {
  public:
@@ -88,10 +120,20 @@ class Sweep {
     for (const Weight& weight : weights) {
       for (const ScaledBranch& branch : weight) {
         for (const std::size_t factor : branch.factors) {
-          if (std::ranges::find(used_, factor) == used_.end()) used_.push_back(factor);
+          add_new(used_, factor);
         }
       }
     }
+    columns_ = {layout.fraction.data(), layout.log2_constant.data()};
+    for (const Power& power : input.powers) add_new(columns_, power.column);
+    for (const std::size_t t : used_) {
+      const Table& table = input.tables[t];
+      for (const float* column : {table.first.column, table.second.column, table.rows}) {
+        if (column != nullptr) add_new(columns_, column);
+      }
+    }
+    if (columns_.size() % 2 != 0) columns_.push_back(columns_.back());
+    ahead_ = columns_;
   }
 
   [[nodiscard]] const std::vector<std::size_t>& used_tables() const { return used_; }
@@ -99,6 +141,10 @@ class Sweep {
   template <bool WithSlopes>
   void visit(const Chunk& chunk, float log2_scale) {
     chunk_ = chunk;
+    const std::size_t later =
+        std::min(chunk.first_sample + kChunk, layout_.fraction.size() - chunk.size);
+    for (std::size_t c = 0; c < columns_.size(); ++c) ahead_[c] = columns_[c] + later;
+    upcoming_ = ahead_;
     find_common_factor(log2_scale);
     for (const std::size_t t : used_) {
       locate(input_.tables[t], lookups_[t]);
@@ -107,13 +153,17 @@ class Sweep {
   }
 
   Moments moments(const Weight& weight) {
+    // Two of each take turns, so that an addition need not wait for the last.
     V sum = all(0);
+    V other_sum = all(0);
     V squares = all(0);
+    V other_squares = all(0);
     for_each_weight(weight, [&](std::size_t /*i*/, V w) {
-      sum = hn::Add(sum, w);
-      squares = hn::MulAdd(w, w, squares);
+      sum = std::exchange(other_sum, hn::Add(sum, w));
+      squares = std::exchange(other_squares, hn::MulAdd(w, w, squares));
     });
-    return {.sum = hn::ReduceSum(kTag, sum), .sum_of_squares = hn::ReduceSum(kTag, squares)};
+    return {.sum = hn::ReduceSum(kTag, hn::Add(sum, other_sum)),
+            .sum_of_squares = hn::ReduceSum(kTag, hn::Add(squares, other_squares))};
   }
 
   void pull_back(const Weight& weight, const GroupSeed& seed, Adjoints& adjoints) {
@@ -223,23 +273,24 @@ class Sweep {
     }
   }
 
-  /// Calls `use(i, value, rise)` along the first axis. Plain 64-bit loads of two neighbours are as
-  /// fast as gather instructions where those are good, and much faster elsewhere.
+  /// Calls `use(i, value, rise)` along the first axis.
   template <class Use>
   HWY_INLINE void gather(const float* values, const Lookup& at, const Use& use) {
-    const std::size_t size = chunk_.size;
-    for (std::size_t block = 0; block < size; block += kBlock) {
-      HWY_UNROLL(16)
-      for (std::size_t i = block; i < block + kBlock; ++i) {
-        std::memcpy(pairs_ + 2 * i, values + *(at.index + i), 2 * sizeof(float));
+    const std::array ahead{upcoming_[0], upcoming_[1]};
+    if (upcoming_.size() > ahead.size()) upcoming_ = upcoming_.subspan(ahead.size());
+    for (std::size_t block = 0, size = chunk_.size; block < size; block += kBlock) {
+      // This loop leaves the memory bus idle, so it fetches a later chunk's samples.
+      hwy::Prefetch(ahead[0] + block);
+      hwy::Prefetch(ahead[1] + block);
+      HWY_UNROLL(4)
+      for (std::size_t k = 0; k < kBlock; k += lanes()) {
+        const std::size_t i = block + k;
+        const V even = load_pairs(kTag, values, at.index + i);
+        const V odd = load_pairs(kTag, values, at.index + (i + 1));
+        const V left = hn::InterleaveEven(kTag, even, odd);
+        const V rise = hn::Sub(hn::InterleaveOdd(kTag, even, odd), left);
+        use(i, hn::MulAdd(rise, load(at.fraction + i), left), rise);
       }
-    }
-    for (std::size_t i = 0; i < size; i += lanes()) {
-      V left;
-      V right;
-      hn::LoadInterleaved2(kTag, pairs_ + 2 * i, left, right);
-      const V rise = hn::Sub(right, left);
-      use(i, hn::MulAdd(rise, load(at.fraction + i), left), rise);
     }
   }
 
@@ -314,21 +365,11 @@ class Sweep {
   /// Adds `share(i)` of each sample's adjoint to its pair in `totals`.
   template <class Share>
   HWY_INLINE void scatter_line(const Lookup& at, float* totals, const Share& share) {
-    const std::size_t size = chunk_.size;
-    for (std::size_t i = 0; i < size; i += lanes()) {
-      const V adjoint = share(i, load(at.adjoint + i));
-      hn::StoreInterleaved2(adjoint, hn::Mul(adjoint, load(at.fraction + i)), kTag, pairs_ + 2 * i);
-    }
-    const hn::CappedTag<float, 2> pair;
-    for (std::size_t block = 0; block < size; block += kBlock) {
-      HWY_UNROLL(16)
-      for (std::size_t i = block; i < block + kBlock; ++i) {
-        float* total = totals + 2 * static_cast<std::ptrdiff_t>(*(at.index + i));
-        for (std::size_t k = 0; k < 2; k += hn::Lanes(pair)) {
-          hn::Store(hn::Add(hn::Load(pair, total + k), hn::Load(pair, pairs_ + (2 * i + k))), pair,
-                    total + k);
-        }
-      }
+    for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+      const V of_value = share(i, load(at.adjoint + i));
+      const V of_rise = hn::Mul(of_value, load(at.fraction + i));
+      add_pairs(kTag, hn::InterleaveEven(kTag, of_value, of_rise), totals, at.index + i);
+      add_pairs(kTag, hn::InterleaveOdd(kTag, of_value, of_rise), totals, at.index + (i + 1));
     }
   }
 
@@ -390,11 +431,13 @@ class Sweep {
   Buffer<float> partial_{};
   Buffer<float> log_adjoint_{};
   Buffer<float> log1p_z_adjoint_{};
-  Buffer<float, 2 * kChunk> pairs_{};
   const Layout& layout_;
   const KernelInput& input_;
   std::vector<Lookup> lookups_;
   std::vector<std::size_t> used_;
+  std::vector<const float*> columns_;  ///< All that are read.
+  std::vector<const float*> ahead_;    ///< The same, at a later chunk.
+  std::span<const float*> upcoming_;   ///< Those of them still to be fetched.
   Chunk chunk_;
 };
 
