@@ -206,22 +206,26 @@ class Sweep {
       constant = common_ + 0;
     }
     const float* fraction = samples(layout_.fraction.data());
-    const V max_log1p_z = all(input_.max_log1p_z);
-    std::size_t i = 0;
+    std::size_t first = 0;
     for (const Run& run : runs()) {
       CellCubics<float> cell = input_.cells[run.cell];
       cell.log_density[0] += log2_scale;
-      for (const std::size_t end = i + run.size; i < end; i += lanes()) {
+      const std::size_t end = first + run.size;
+      for (std::size_t i = first; i < end; i += lanes()) {
         const V t = load(fraction + i);
-        const V u = cubic(cell.log1p_z, t);
-        const V log2_common = hn::Add(cubic(cell.log_density, t), load(constant + i));
-        store(u, log1p_z_ + i);
-        store(hn::IfThenElse(hn::Le(u, max_log1p_z), log2_common, all(-127)), common_ + i);
+        store(cubic(cell.log1p_z, t), log1p_z_ + i);
+        // At -127 the exponent's bits are all zero, and so is the result.
+        const V power = hn::Add(cubic(cell.log_density, t), load(constant + i));
+        store(exp2(hn::Clamp(power, all(-127), all(120))), common_ + i);
       }
-    }
-    // At -127 the exponent's bits are all zero, and so is the result.
-    for (i = 0; i < size; i += lanes()) {
-      store(exp2(hn::Clamp(load(common_ + i), all(-127), all(120))), common_ + i);
+      const Cubic<float>& u = cell.log1p_z;
+      if (u[0] + std::abs(u[1]) + std::abs(u[2]) + std::abs(u[3]) > input_.max_log1p_z) {
+        for (std::size_t i = first; i < end; i += lanes()) {
+          const auto beyond = hn::Gt(load(log1p_z_ + i), all(input_.max_log1p_z));
+          store(hn::IfThenZeroElse(beyond, load(common_ + i)), common_ + i);
+        }
+      }
+      first = end;
     }
   }
 
