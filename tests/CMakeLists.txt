@@ -1,0 +1,35 @@
+find_package(Catch2 3 REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter)
+include(Catch)
+
+add_executable(sampler_tests
+  diagnostics_test.cpp
+  hamiltonian_test.cpp
+  inequality_test.cpp
+  prior_test.cpp)
+target_link_libraries(sampler_tests PRIVATE ligeia_plain Catch2::Catch2WithMain)
+
+add_executable(likelihood_tests
+  distances_test.cpp
+  fused_sum_test.cpp
+  likelihood_test.cpp
+  models_test.cpp
+  replay_test.cpp
+  siren_problem_test.cpp)
+target_link_libraries(likelihood_tests PRIVATE ligeia hwy::hwy Catch2::Catch2WithMain)
+target_precompile_headers(likelihood_tests PRIVATE <ATen/ATen.h> <Eigen/Core> <fmt/format.h>)
+target_compile_options(likelihood_tests PRIVATE -O1)
+
+catch_discover_tests(sampler_tests)
+catch_discover_tests(likelihood_tests)
+
+# The program is tested as its users meet it, and its results are read by ArviZ.
+foreach(topic bad_input reference_values resume run simulate)
+  add_test(NAME "program: ${topic}"
+    COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider test_${topic}.py
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
+  set_tests_properties("program: ${topic}" PROPERTIES
+    ENVIRONMENT LIGEIA=$<TARGET_FILE:ligeia_cli>
+    PROCESSORS 2
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endforeach()

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ligeia/likelihood/siren_problem.hpp"
+#include "ligeia/simulate/simulate.hpp"
+#include "tensors.hpp"
+
+namespace ligeia {
+
+inline Values mock_truth() {
+  return {{"H0", 67.9},   {"Om0", 0.3065}, {"alpha", 3},          {"mu_g", 34},
+          {"sigma_g", 4}, {"mmin", 6},     {"lambda_peak", 0.06}, {"mmax", 80},
+          {"beta", 1},    {"delta_m", 4},  {"gamma", 2}};
+}
+
+inline Model mock_model() { return make_model({.mass = "power_law_peak", .rate = "power_law"}); }
+
+inline std::shared_ptr<const Catalog> mock_catalog() {
+  return std::make_shared<const Catalog>(simulate({.model = mock_model(),
+                                                   .parameters = mock_truth(),
+                                                   .events = 12,
+                                                   .samples = 500,
+                                                   .injections = 8000}));
+}
+
+/// Between them, these use every component.
+inline std::vector<ModelNames> every_model() {
+  return {{.mass = "power_law_peak"},
+          {.mass = "broken_power_law"},
+          {.cosmology = "flat_wcdm", .mass = "multi_peak"},
+          {.mass = "multi_peak", .secondary = "gaussian_ratio"},
+          {.mass = "power_law_peak", .secondary = "pairing", .rate = "power_law"},
+          {.mass = "3spl", .secondary = "gaussian_ratio"},
+          {.mass = "4spl", .secondary = "gaussian_ratio"},
+          {.cosmology = "flat_w0wacdm", .mass = "3spl", .secondary = "gaussian_ratio"},
+          {.propagation = "xi0", .mass = "3spl", .secondary = "gaussian_ratio"},
+          {.propagation = "cm", .mass = "3spl", .secondary = "pairing"}};
+}
+
+/// With priors at least as wide as published analyses use.
+inline SirenProblem wide_problem(const ModelNames& names,
+                                 const std::shared_ptr<const Catalog>& catalog,
+                                 const Stability& stability = {}) {
+  // clang-format off
+  std::map<std::string, std::pair<double, double>> ranges{
+      {"H0", {10, 220}}, {"Om0", {0, 1}}, {"w0", {-3, 1}}, {"wa", {-3, 2}},
+      {"Xi0", {0.4, 10}}, {"n", {0.1, 10}}, {"cM", {-10, 50}},
+      {"gamma", {-10, 12}}, {"kappa", {-5, 10}}, {"zp", {0, 4}},
+      {"beta", {-4, 12}}, {"mu_q", {0.5, 1}}, {"sigma_q", {0.01, 0.5}},
+      {"alpha", {-4, 12}}, {"mmin", {2, 10}}, {"mmax", {50, 200}}, {"delta_m", {0, 10}},
+      {"mu_g", {20, 50}}, {"sigma_g", {0, 10}}, {"mu_g_low", {5, 20}}, {"sigma_g_low", {0, 5}},
+      {"mu_g_high", {20, 100}}, {"sigma_g_high", {0, 10}},
+      {"alpha_1", {0, 200}}, {"mmin_1", {5, 15}}, {"mmax_1", {15, 30}}, {"delta_m_1", {0, 20}},
+      {"alpha_2", {0, 30}}, {"mmin_2", {10, 20}}, {"mmax_2", {20, 100}}, {"delta_m_2", {0, 50}},
+      {"alpha_3", {0, 30}}, {"mmin_3", {15, 40}}, {"mmax_3", {40, 150}}, {"delta_m_3", {0, 50}},
+      {"alpha_4", {0, 30}}, {"mmin_4", {35, 80}}, {"mmax_4", {80, 150}}, {"delta_m_4", {0, 50}}};
+  // clang-format on
+  if (names.mass == "broken_power_law") ranges["alpha_1"] = ranges["alpha_2"] = ranges["alpha"];
+  const Model model = make_model(names);
+  const Declaration declared = model.declaration();
+  PriorDefinition definition{.simplex = declared.simplex};
+  for (const ParameterInfo& parameter : declared.parameters) {
+    const auto [low, high] = ranges.try_emplace(parameter.name, 0, 1).first->second;
+    definition.free.push_back({parameter.name, {.low = low, .high = high}});
+  }
+  for (const std::string& text : declared.prior_constraints) {
+    definition.constraints.push_back(Inequality::parse(text));
+  }
+  const Prior prior(definition);
+  return {Likelihood({.model = model, .free = prior.names()}, catalog), prior, stability};
+}
+
+inline Eigen::MatrixXd prior_draws(const Prior& prior, Eigen::Index count) {
+  Random random{7};
+  Eigen::MatrixXd points(count, prior.dimension());
+  for (auto point : points.rowwise()) point = prior.draw(random);
+  return points;
+}
+
+}  // namespace ligeia
