@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "starts.hpp"
+
 namespace ligeia {
 namespace {
 
@@ -80,7 +82,7 @@ void rescue_chains(std::vector<Chain>& chains) {
   const auto level = [](const Chain& c) { return window_mean(c, &WarmupSample::log_density); };
   const Chain best = *std::ranges::max_element(chains, {}, level);
   for (Chain& chain : chains) {
-    if (level(chain) > level(best) - 15 - static_cast<double>(best.position.size())) continue;
+    if (level(chain) > level(best) - negligible_drop(best.position.size())) continue;
     chain = best;
     chain.position = best.window[best.window.size() / 2].position;
   }

@@ -119,7 +119,8 @@ class Round {
          .step_size = adapting ? std::exp(walker.added.step.current) : state_.tuning.step_size,
          .max_depth = walker.number < kEarlyTransitions ? std::min(options_.max_depth, kEarlyDepth)
                                                         : options_.max_depth,
-         .path_length = options_.path_length},
+         .path_length = options_.path_length,
+         .jump_coordinate = walker.number % site.position.size()},
         Random{options_.seed, walker.index, static_cast<std::uint64_t>(walker.number)});
   }
 
@@ -188,9 +189,8 @@ HamiltonianSampler::HamiltonianSampler(Problem& problem, const HamiltonianOption
 
 HamiltonianSampler::HamiltonianSampler(Problem& problem, const HamiltonianOptions& options)
     : HamiltonianSampler(problem, options, {.first_kept = options.warmup}) {
-  const MatrixXd starts = find_starts(problem, options.chains, options.seed, state_.evaluations);
-  std::vector<VectorXd> positions(starts.rowwise().begin(), starts.rowwise().end());
-  VectorXd steepness = VectorXd::Ones(starts.cols());
+  const auto positions = find_starts(problem, options.chains, options.seed, state_.evaluations);
+  VectorXd steepness = VectorXd::Ones(problem.prior().dimension());
   for (const Site& site : evaluate_sites(problem, positions, state_.tuning, state_.evaluations)) {
     if (site.gradient.allFinite()) steepness += site.gradient.cwiseAbs() / options.chains;
     state_.chains.push_back(

@@ -152,10 +152,15 @@ bool Prior::allows(const VectorXd& point) const { return (margins(point).array()
 
 double Prior::allowed_share() const {
   boost::random::sobol sequence(dimension());
+  // Unshifted, many points would lie exactly on a boundary such as a = b.
+  Random random{0};
+  const VectorXd shifts = VectorXd::NullaryExpr(dimension(), [&] { return random.uniform(); });
   VectorXd levels(dimension());
   double allowed = 0;
   for (int n = 0; n < kVolumePoints; ++n) {
-    for (double& level : levels) level = static_cast<double>(sequence()) * 0x1p-64;
+    for (Index i = 0; i < dimension(); ++i) {
+      levels[i] = std::fmod(static_cast<double>(sequence()) * 0x1p-64 + shifts[i], 1.0);
+    }
     allowed += allows(from_unit_cube(levels)) ? 1 : 0;
   }
   return allowed / kVolumePoints;

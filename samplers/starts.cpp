@@ -1,5 +1,6 @@
 #include "starts.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -13,17 +14,21 @@ constexpr int kMaxAttempts = 8;
 constexpr double kPenalty = 100;
 constexpr std::uint64_t kStream = std::numeric_limits<std::uint64_t>::max();
 
-}  // namespace
+struct Candidate {
+  Eigen::VectorXd position;
+  double score = 0;
+  double separation = std::numeric_limits<double>::infinity();  ///< From the starts so far.
+};
 
-Eigen::MatrixXd find_starts(Problem& problem, int count, std::uint64_t seed,
-                            EvaluationCounts& evaluations) {
+/// Prior draws with a finite likelihood, the best first.
+std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_t seed,
+                                       EvaluationCounts& evaluations) {
   const Prior& prior = problem.prior();
   Random random{seed, kStream};
-  Eigen::MatrixXd starts(count, prior.dimension());
-  Eigen::ArrayXd scores = Eigen::ArrayXd::Constant(count, -std::numeric_limits<double>::infinity());
+  std::vector<Candidate> candidates;
   Eigen::MatrixXd positions(count * kDrawsPerStart, prior.dimension());
   Eigen::MatrixXd points = positions;
-  for (int attempt = 0; attempt < kMaxAttempts && !scores.allFinite(); ++attempt) {
+  for (int attempt = 0; attempt < kMaxAttempts && std::ssize(candidates) < count; ++attempt) {
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
       positions.row(i) = prior.draw_unbounded(random);
       points.row(i) = prior.from_unbounded(positions.row(i));
@@ -33,18 +38,28 @@ Eigen::MatrixXd find_starts(Problem& problem, int count, std::uint64_t seed,
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
       const double score = results[i].log_likelihood - penalty(results[i].margins, kPenalty);
       evaluations.not_a_number += std::isnan(results[i].log_likelihood) ? 1 : 0;
-      if (score > scores[i % count]) {
-        scores[i % count] = score;
-        starts.row(i % count) = positions.row(i);
-      }
+      if (std::isfinite(score)) candidates.push_back({positions.row(i), score});
     }
   }
-  Eigen::Index best = 0;
-  if (!std::isfinite(scores.maxCoeff(&best))) {
-    throw InputError("{}", problem.explain_rejection(points));
-  }
-  for (int i = 0; i < count; ++i) {
-    if (!std::isfinite(scores[i])) starts.row(i) = starts.row(best);
+  if (candidates.empty()) throw InputError("{}", problem.explain_rejection(points));
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+  return candidates;
+}
+
+}  // namespace
+
+std::vector<Eigen::VectorXd> find_starts(Problem& problem, int count, std::uint64_t seed,
+                                         EvaluationCounts& evaluations) {
+  std::vector<Candidate> candidates = draw_candidates(problem, count, seed, evaluations);
+  const double least = candidates[0].score - negligible_drop(problem.prior().dimension());
+  while (std::ssize(candidates) > count && candidates.back().score < least) candidates.pop_back();
+
+  std::vector<Eigen::VectorXd> starts;
+  while (std::ssize(starts) < count) {
+    starts.push_back(std::ranges::max_element(candidates, {}, &Candidate::separation)->position);
+    for (Candidate& other : candidates) {
+      other.separation = std::min(other.separation, (other.position - starts.back()).norm());
+    }
   }
   return starts;
 }

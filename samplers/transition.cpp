@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace ligeia {
@@ -21,14 +22,15 @@ double log_sum(double a, double b) {
 /// A trajectory of random length, accepted or rejected at its end.
 class FixedPath final : public Transition {
  public:
-  FixedPath(const Site& from, const Settings& settings, const Random& random)
-      : Transition(from, settings, random),
-        length_(std::min(2 * random_.uniform() * settings.path_length / settings.step_size,
-                         std::exp2(settings.max_depth) - 1)) {
+  using Transition::Transition;
+
+ private:
+  void depart() override {
+    length_ = std::min(2 * random_.uniform() * settings_.path_length / settings_.step_size,
+                       std::exp2(settings_.max_depth) - 1);
     leave(chosen_, true);
   }
 
- private:
   bool arrive(Phase phase, double log_weight) override {
     if (steps_ < length_) {
       leave(phase, true);
@@ -38,16 +40,13 @@ class FixedPath final : public Transition {
     return true;
   }
 
-  double length_;
+  double length_ = 0;
 };
 
 /// Multinomial NUTS, with a stack of spans in place of recursion.
 class NoUTurn final : public Transition {
  public:
-  NoUTurn(const Site& from, const Settings& settings, const Random& random)
-      : Transition(from, settings, random), ends_{chosen_, chosen_}, rho_(chosen_.momentum) {
-    begin_doubling();
-  }
+  using Transition::Transition;
 
  private:
   /// Adjacent leaves, in the order in which they were built.
@@ -69,6 +68,12 @@ class NoUTurn final : public Transition {
   }
 
   Phase& growing_end() { return ends_[forwards_ ? 1 : 0]; }
+
+  void depart() override {
+    ends_ = {chosen_, chosen_};
+    rho_ = chosen_.momentum;
+    begin_doubling();
+  }
 
   void begin_doubling() {
     forwards_ = random_.uniform() < 0.5;
@@ -127,9 +132,20 @@ Transition::Transition(const Site& from, const Settings& settings, const Random&
     : settings_(settings),
       random_(random),
       chosen_{from, random_.normal(from.position.size())},
-      start_energy_(chosen_.energy()),
-      start_smoothed_energy_(chosen_.smoothed_energy()) {
+      pending_(chosen_) {
   settings_.step_size *= 1 + kStepJitter * (2 * random_.uniform() - 1);
+  pending_.site.position[settings.jump_coordinate] = random_.normal();
+}
+
+void Transition::settle_jump(Site proposal) {
+  const auto without_prior = [](const Site& site) {
+    return site.log_density + site.position.squaredNorm() / 2;
+  };
+  if (std::log(random_.uniform()) < without_prior(proposal) - without_prior(chosen_.site)) {
+    chosen_.site = std::move(proposal);
+  }
+  start_energy_ = chosen_.energy();
+  start_smoothed_energy_ = chosen_.smoothed_energy();
 }
 
 void Transition::leave(const Phase& from, bool forwards) {
@@ -140,6 +156,11 @@ void Transition::leave(const Phase& from, bool forwards) {
 }
 
 bool Transition::accept(Site site) {
+  if (std::exchange(jumping_, false)) {
+    settle_jump(std::move(site));
+    depart();
+    return false;
+  }
   ++steps_;
   Phase phase{std::move(site), pending_.momentum};
   phase.momentum += step_ / 2 * (settings_.scale->transpose() * phase.site.gradient);

@@ -30,8 +30,11 @@ struct Phase {
   }
 };
 
-/// One draw's trajectory, as a state machine that asks for one evaluation at a time. Chains can so
-/// share a batch, whatever the lengths of their trajectories.
+/// One draw, as a state machine that asks for one evaluation at a time. Chains can so share a
+/// batch, whatever the lengths of their trajectories.
+///
+/// It first proposes a jump, by redrawing one coordinate from the prior: a trajectory cannot cross
+/// the valley between two modes. Then it follows a trajectory.
 class Transition {
  public:
   struct Settings {
@@ -40,9 +43,11 @@ class Transition {
     double step_size = 0;
     int max_depth = 0;
     double path_length = 0;
+    Eigen::Index jump_coordinate = 0;
   };
   static std::unique_ptr<Transition> start(const Site& from, const Settings& settings,
                                            const Random& random);
+  Transition(const Site& from, const Settings& settings, const Random& random);
   virtual ~Transition() = default;
 
   /// The position that the trajectory needs next.
@@ -56,7 +61,8 @@ class Transition {
   [[nodiscard]] Draw statistics() const;
 
  protected:
-  Transition(const Site& from, const Settings& settings, const Random& random);
+  /// Starts the trajectory from `chosen_`.
+  virtual void depart() = 0;
   /// Starts a leapfrog step, forwards or backwards in time.
   void leave(const Phase& from, bool forwards);
   /// Takes a completed step, whose exact weight is exp(log_weight). Unless it returns true, for a
@@ -70,7 +76,10 @@ class Transition {
   int depth_ = 0;
 
  private:
+  void settle_jump(Site proposal);
+
   Phase pending_;
+  bool jumping_ = true;
   double step_ = 0;
   double start_energy_ = 0;
   double start_smoothed_energy_ = 0;

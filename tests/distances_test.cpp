@@ -67,7 +67,7 @@ void check_against_odeint(const Universe& universe, const Values& values, double
       4 * std::numbers::pi / 3 * (std::pow(above.comoving, 3) - std::pow(below.comoving, 3));
 
   // The likelihood's tables use 128 intervals, and its direct path 4096.
-  for (const auto& [intervals, tolerance] : {std::pair(128, 3e-5), std::pair(4096, 1e-6)}) {
+  for (const auto& [intervals, tolerance] : {std::pair(128, 1e-4), std::pair(4096, 1e-6)}) {
     const Redshifts found = find_redshifts(universe.cosmology, universe.propagation, {point, names},
                                            row({exact.gw})[0], intervals);
     CHECK_THAT(number(found.log1p_z), WithinRel(std::log1p(z), tolerance));

@@ -69,13 +69,14 @@ TEST_CASE("Samplers recover a rotated Gaussian of condition 10^4, as cheaply as 
 }
 
 TEST_CASE("Samplers recover the masses of two modes") {
-  Target target(box(1, 10), [](const VectorXd& x) {
+  Target target(box(10, 10), [](const VectorXd& x) {
     const double left = 0.3 * std::exp(-std::pow(x[0] + 4, 2) / 2);
     const double right = 0.7 * std::exp(-std::pow(x[0] - 4, 2) / 2);
-    return ValueAndGradient{std::log(left + right),
-                            VectorXd::Constant(1, 4 * (right - left) / (left + right) - x[0])};
+    ValueAndGradient result{std::log(left + right) - x.tail(9).squaredNorm() / 2, -x};
+    result.gradient[0] += 4 * (right - left) / (left + right);
+    return result;
   });
-  check_mean(sample(target, {.chains = 8, .min_ess = 1000}), first_is_positive, 0.7, 0.02);
+  check_mean(sample(target, {.min_ess = 2000}), first_is_positive, 0.7, 0.015);
 }
 
 TEST_CASE("Samplers recover a Gaussian cut to a ball") {
@@ -110,7 +111,7 @@ TEST_CASE("Samplers recover a banana") {
     return ValueAndGradient{-x[0] * x[0] / 200 - off * off / 2,
                             Vector2d(-x[0] / 100 + off * 0.06 * x[0], -off)};
   });
-  const HamiltonianState state = sample(target, {.min_ess = 10'000, .target_acceptance = 0.98});
+  const HamiltonianState state = sample(target, {.min_ess = 20'000, .target_acceptance = 0.98});
   check_mean(state, [](const VectorXd& x) { return x[1] * x[1]; }, 19, 0.9);
 }
 

@@ -37,7 +37,8 @@ TEST_CASE("Printed inequalities are read back, and mangled ones never crash the 
         static_cast<std::size_t>(random.uniform() * static_cast<double>(text.size()));
     text[place] = static_cast<char>(256 * random.uniform() - 128);
     try {
-      CHECK(!Inequality::parse(text).coefficients.empty());
+      const Inequality mangled = Inequality::parse(text);
+      CHECK(!mangled.coefficients.empty());
     } catch (const InputError& error) {
       CHECK(std::string(error.what()).starts_with("cannot read"));
     }

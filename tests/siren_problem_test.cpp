@@ -17,7 +17,7 @@ using Eigen::VectorXd;
 
 /// The first `count` prior draws whose variance is under 1.
 MatrixXd stable_draws(SirenProblem& problem, std::size_t count) {
-  const MatrixXd points = prior_draws(problem.prior(), 3000);
+  const MatrixXd points = prior_draws(problem.prior(), 20000);
   std::vector<Index> stable;
   for (Index i = 0; i < points.rows() && stable.size() < count; ++i) {
     const Evaluation result = problem.evaluate(points.row(i), {})[0];

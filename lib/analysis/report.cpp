@@ -60,7 +60,7 @@ std::string format_diagnostics(const Json& summary) {
       summary["audits"].back()["spread"].get<double>());
   if (number("/sampler/divergences") >
       0.01 * number("/sampler/chains") * number("/sampler/transitions")) {
-    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.95.\n";
+    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.98.\n";
   }
   if (least_bfmi < 0.3) text += "E-BFMI is under 0.3: the tails may be poorly explored.\n";
   if (number("/evaluations/not_a_number") > 0) {

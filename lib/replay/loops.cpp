@@ -23,7 +23,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 HWY_INLINE V all(double value) { return hn::Set(kTag, value); }
 HWY_INLINE V truth(hn::Mask<Tag> mask) { return hn::IfThenElseZero(mask, all(1)); }
-HWY_INLINE hn::Mask<Tag> is_true(V a) { return hn::Ne(a, all(0)); }
+HWY_INLINE hn::Mask<Tag> is_true(V a) { return hn::Not(hn::Eq(a, all(0))); }
 
 // Highway leaves overflow, logarithms of non-positive numbers and NaN undefined; LibTorch does not.
 HWY_INLINE V exp(V a) {

@@ -47,7 +47,9 @@ class Program:
     def simulate(self, output, truth, **sizes):
         population = {"model": MODEL, "parameters": truth, **sizes}
         self("simulate", self.write("population.json", population), "-o", output)
-        files = {name: str(self.folder / output / f"{name}.h5") for name in ("events", "injections")}
+        files = {
+            name: str(self.folder / output / f"{name}.h5") for name in ("events", "injections")
+        }
         return {**files, "model": MODEL, "priors": dict(truth)}
 
     def summary(self, output="out"):

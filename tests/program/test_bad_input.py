@@ -80,8 +80,14 @@ def test_json(ligeia, text, expected):
 
 
 def test_a_config_as_users_type_it_gives_the_clean_result(ligeia, config):
-    typed = json.dumps(config, indent=1).replace('"H0"', '"h0"').replace("power_law_peak", "Power_Law_Peak")
-    typed = "\ufeff// A title\r\n" + typed.replace('"priors"', '/* wide */ "Priors"').replace("\n", "\r\n")
+    typed = (
+        json.dumps(config, indent=1)
+        .replace('"H0"', '"h0"')
+        .replace("power_law_peak", "Power_Law_Peak")
+    )
+    typed = "\ufeff// A title\r\n" + typed.replace('"priors"', '/* wide */ "Priors"').replace(
+        "\n", "\r\n"
+    )
     assert ligeia.evaluate(typed, POINT) == ligeia.evaluate(config, POINT)
 
 
@@ -91,8 +97,12 @@ def test_mangled_configs_are_read_or_refused(ligeia, config):
     for _ in range(40):
         text = json.dumps(config)
         place = generator.randrange(len(text))
-        junk = generator.choice(["", '"', "-", "[", "}", "1e999", "null", ",", "\\u0000", "0", "/*"])
-        path = ligeia.write("config.json", text[:place] + junk + text[place + generator.randrange(3) :])
+        junk = generator.choice(
+            ["", '"', "-", "[", "}", "1e999", "null", ",", "\\u0000", "0", "/*"]
+        )
+        path = ligeia.write(
+            "config.json", text[:place] + junk + text[place + generator.randrange(3) :]
+        )
         process = ligeia.start("eval", path, "--points", points)
         messages = process.communicate()[1]
         assert (process.returncode, messages.count("\n")) in {(0, 0), (2, 1)}, messages
@@ -157,7 +167,10 @@ def test_files(ligeia, config):
 
 def test_events_split_over_files_in_other_types_give_the_same_result(ligeia, config):
     [expected] = ligeia.evaluate(config, POINT)
-    with own_copy(ligeia, config, "events") as file, h5py.File(ligeia.folder / "more.h5", "w") as more:
+    with (
+        own_copy(ligeia, config, "events") as file,
+        h5py.File(ligeia.folder / "more.h5", "w") as more,
+    ):
         for name, column in file.pop("event_00004").items():
             more[f"GW 1/{name.upper()}"] = column[:].astype(">f4").reshape(-1, 1)
     [result] = ligeia.evaluate({**config, "events": [config["events"], "more.h5"]}, POINT)

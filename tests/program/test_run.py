@@ -23,7 +23,9 @@ def grid_posterior(ligeia, config, name, max_variance):
 
 
 @pytest.mark.parametrize(("name", "sampler"), [("H0", "nuts"), ("mmax", "nuts"), ("mmax", "hmc")])
-def test_draws_match_quadrature_with_an_edge_and_an_active_cut(ligeia, config, truth, name, sampler):
+def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
+    ligeia, config, truth, name, sampler
+):
     config["priors"] = {**truth, name: config["priors"][name]}
     edges, uncut = grid_posterior(ligeia, config, name, np.inf)
     [middle] = ligeia.evaluate(config, [{name: np.interp(0.5, uncut, edges)}])
@@ -43,7 +45,10 @@ def test_results_open_in_arviz_and_describe_the_run(ligeia, config):
     report = ligeia.run(config)
     summary = ligeia.summary()
     result = az.from_netcdf(ligeia.folder / "out" / "posterior.nc")
-    assert sorted(p.name for p in (ligeia.folder / "out").iterdir()) == ["posterior.nc", "summary.json"]
+    assert sorted(p.name for p in (ligeia.folder / "out").iterdir()) == [
+        "posterior.nc",
+        "summary.json",
+    ]
     assert "H0 (km/s/Mpc)" in report and "####" in report and "Converged." in report
 
     assert list(summary["parameters"]) == ["H0", "mmax"]
@@ -58,8 +63,13 @@ def test_results_open_in_arviz_and_describe_the_run(ligeia, config):
     stats = result.sample_stats
     assert stats["diverging"].dtype == bool
     assert summary["evaluations"]["gradient"] > stats["n_steps"].sum()
-    assert summary["audits"][-1]["spread"] == pytest.approx(np.std(summary["audits"][-1]["differences"]))
-    assert summary["inputs"][0]["sha256"] == hashlib.sha256(Path(config["events"]).read_bytes()).hexdigest()
+    assert summary["audits"][-1]["spread"] == pytest.approx(
+        np.std(summary["audits"][-1]["differences"])
+    )
+    assert (
+        summary["inputs"][0]["sha256"]
+        == hashlib.sha256(Path(config["events"]).read_bytes()).hexdigest()
+    )
     assert json.loads(result.attrs["summary"]) == summary
     worst = stats["event_variance"].mean(["chain", "draw"]).idxmax().item()
     assert summary["variance"]["largest_events"][0]["event"] == worst
@@ -103,7 +113,9 @@ def test_coarse_grids_are_refined_until_the_audit_passes(ligeia, config, truth):
     result = az.from_netcdf(ligeia.folder / "out" / "posterior.nc")
     points = [{"mu_g": x} for x in result.posterior["mu_g"].values[:, 0]]
     direct = [r["log_likelihood"] for r in ligeia.evaluate(config, points, "--direct")]
-    assert result.sample_stats["total_log_likelihood"].values[:, 0] == pytest.approx(direct, abs=0.1)
+    assert result.sample_stats["total_log_likelihood"].values[:, 0] == pytest.approx(
+        direct, abs=0.1
+    )
 
 
 def test_progress_is_one_line_on_a_terminal_and_plain_in_a_log(ligeia, config):

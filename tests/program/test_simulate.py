@@ -13,7 +13,9 @@ def test_the_score_vanishes_at_the_truth(ligeia, truth):
     free = ["H0", "Om0", "alpha", "beta", "gamma", "mu_g", "sigma_g", "lambda_peak", "delta_m"]
     scores = []
     for seed in range(12):
-        config = ligeia.simulate(f"mock{seed}", truth, events=300, samples=400, injections=50_000, seed=seed)
+        config = ligeia.simulate(
+            f"mock{seed}", truth, events=300, samples=400, injections=50_000, seed=seed
+        )
         config["priors"].update({name: [0, 1] for name in free})
         points = [{name: truth[name] for name in free} | {"H0": truth["H0"] * f} for f in (1, 1.15)]
         at_truth, shifted = (r["gradient"] for r in ligeia.evaluate(config, points))

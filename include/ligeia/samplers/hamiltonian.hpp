@@ -22,8 +22,8 @@ struct HamiltonianOptions {
   double min_ess = 400;
   double max_r_hat = 1.01;
   int max_transitions = 20000;
-  /// Raise towards 0.95 if draws diverge; each draw then costs more.
-  double target_acceptance = 0.8;
+  /// Raise towards 0.99 if draws diverge; each draw then costs more.
+  double target_acceptance = 0.9;
   /// A trajectory has fewer than 2^max_depth steps.
   int max_depth = 10;
   /// HMC's mean trajectory length, in units of the posterior's width.
