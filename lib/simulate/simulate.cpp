@@ -21,8 +21,8 @@ constexpr double kLogChirpError = 0.08;
 constexpr double kRatioError = 0.2;
 constexpr double kProjectionError = 0.15;
 
-constexpr std::size_t kBatch = 50'000;
-constexpr int kMaxBatches = 2000;
+constexpr std::size_t kBatch = 20'000;
+constexpr int kMaxBatches = 5000;
 
 enum Stream : std::uint8_t { kInjections, kCandidates, kChoice, kPosteriors };
 
@@ -55,27 +55,32 @@ double draw_projection(Random& random) {
 /// Draws sources that span any population within a range of masses, until one is found.
 class Survey {
  public:
-  Survey(const Distribution& masses, const Random& random) : masses_(masses), random_(random) {}
+  Survey(const Distribution& log_masses, const Random& random)
+      : log_masses_(log_masses), random_(random) {}
 
   Source next_found() {
-    for (;;) {
-      ++generated_;
-      Source source{.mass_1 = masses_.quantile(random_.uniform()), .ratio = random_.uniform()};
-      const double range = reach(source.mass_1 * chirp_over_primary(source.ratio));
-      source.distance = range / kLeastSnr * random_.uniform();
+    Source source;
+    // The distance over the greatest one drawn for these masses, uniform in volume.
+    double depth = 0;
+    for (; source.observed_snr <= kThreshold; ++generated_) {
+      depth = std::cbrt(random_.uniform());
       source.projection = draw_projection(random_);
-      source.observed_snr = source.projection * range / source.distance + random_.normal();
-      if (source.observed_snr <= kThreshold) continue;
-      source.draw_density =
-          std::exp(masses_.log_density(source.mass_1)) / source.mass_1 * kLeastSnr / range;
-      return source;
+      source.observed_snr = source.projection * kLeastSnr / depth + random_.normal();
     }
+    const double log_mass = log_masses_.quantile(random_.uniform());
+    source.mass_1 = std::exp(log_mass);
+    source.ratio = std::sqrt(random_.uniform());
+    const double limit = reach(source.mass_1 * chirp_over_primary(source.ratio)) / kLeastSnr;
+    source.distance = depth * limit;
+    source.draw_density = std::exp(log_masses_.log_density(log_mass) - 2 * log_mass) *
+                          (2 * source.ratio) * (3 * depth * depth / limit);
+    return source;
   }
 
   [[nodiscard]] double generated() const { return generated_; }
 
  private:
-  Distribution masses_;
+  Distribution log_masses_;
   Random random_;
   double generated_ = 0;
 };
@@ -90,8 +95,8 @@ void append(Samples& samples, const Source& source) {
 /// Thins found sources to the population by rejection. Each gets the key weight / U(0, 1), and
 /// those with keys above the greatest weight are the accepted ones.
 std::vector<Source> draw_events(const Simulation& simulation, const Parameters& parameters,
-                                const Distribution& masses) {
-  Survey survey(masses, Random{simulation.seed, kCandidates});
+                                const Distribution& log_masses) {
+  Survey survey(log_masses, Random{simulation.seed, kCandidates});
   Random random{simulation.seed, kChoice};
   std::vector<std::pair<double, Source>> accepted;
   double greatest = 0;
@@ -161,17 +166,21 @@ Catalog simulate(const Simulation& simulation) {
   const Parameters parameters(at::zeros({1, 0}, at::kDouble), {}, simulation.parameters);
   // Wide enough for analyses whose priors reach well beyond the truth.
   const Tensor knots = simulation.model.mass.knots(parameters).clamp_min(kLeastMass);
-  const Distribution masses{.kind = Distribution::Kind::log_uniform,
-                            .low = std::min(2.0, knots.min().item<double>() / 2),
-                            .high = std::max(800.0, 6 * knots.max().item<double>())};
+  const double low = std::log(std::min(2.0, knots.min().item<double>() / 2));
+  const double high = std::log(std::max(1000.0, 6 * knots.max().item<double>()));
+  const Distribution log_masses{.kind = Distribution::Kind::normal,
+                                .low = low,
+                                .high = high,
+                                .mean = (low + high) / 2,
+                                .sigma = (high - low) / 6};
   Catalog catalog;
-  for (const Source& source : draw_events(simulation, parameters, masses)) {
+  for (const Source& source : draw_events(simulation, parameters, log_masses)) {
     const std::size_t number = catalog.events.size();
     catalog.events.push_back(
         {.name = fmt::format("event_{:05}", number),
          .samples = measure(source, simulation.samples, {simulation.seed, kPosteriors, number})});
   }
-  Survey survey(masses, Random{simulation.seed, kInjections});
+  Survey survey(log_masses, Random{simulation.seed, kInjections});
   Injections& injections = catalog.injections;
   while (injections.found.size() < simulation.injections)
     append(injections.found, survey.next_found());
