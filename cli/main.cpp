@@ -16,7 +16,8 @@
 namespace ligeia {
 namespace {
 
-enum ExitStatus : std::uint8_t { kDone, kFault, kBadInput, kNotConverged, kSignalled = 128 };
+enum ExitStatus : std::uint8_t { kDone, kFault, kBadInput, kNotConverged };
+constexpr int kSignalled = 128;
 
 volatile std::sig_atomic_t received_signal = 0;
 

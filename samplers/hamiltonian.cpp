@@ -62,6 +62,7 @@ class Round {
   Round(Problem& problem, const HamiltonianOptions& options, const HamiltonianState& state, int end)
       : problem_(problem), options_(options), state_(state), end_(end), counts_(state.evaluations) {
     std::vector<VectorXd> positions;
+    positions.reserve(state.chains.size());
     for (const Chain& chain : state.chains) positions.push_back(chain.position);
     for (const Site& site : evaluate_sites(problem, positions, state.tuning, counts_)) {
       const std::size_t chain = walkers_.size();

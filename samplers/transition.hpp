@@ -61,13 +61,8 @@ class Transition {
   [[nodiscard]] Draw statistics() const;
 
  protected:
-  /// Starts the trajectory from `chosen_`.
-  virtual void depart() = 0;
   /// Starts a leapfrog step, forwards or backwards in time.
   void leave(const Phase& from, bool forwards);
-  /// Takes a completed step, whose exact weight is exp(log_weight). Unless it returns true, for a
-  /// complete draw, it starts another.
-  virtual bool arrive(Phase phase, double log_weight) = 0;
 
   Settings settings_;
   Random random_;
@@ -76,6 +71,11 @@ class Transition {
   int depth_ = 0;
 
  private:
+  /// Starts the trajectory from `chosen_`.
+  virtual void depart() = 0;
+  /// Takes a completed step, whose exact weight is exp(log_weight). Unless it returns true, for a
+  /// complete draw, it starts another.
+  virtual bool arrive(Phase phase, double log_weight) = 0;
   void settle_jump(Site proposal);
 
   Phase pending_;

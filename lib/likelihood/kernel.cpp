@@ -445,8 +445,6 @@ class Sweep {
   Chunk chunk_;
 };
 
-}  // namespace
-
 void sum_shard(const Layout& layout, std::span<const Chunk> chunks, const KernelInput& input,
                std::span<const Weight> weights, std::span<const float> log2_scales,
                std::span<Moments> moments) {
@@ -477,6 +475,7 @@ Adjoints pull_back_shard(const Layout& layout, std::span<const Chunk> chunks,
   return adjoints;
 }
 
+}  // namespace
 }  // namespace ligeia::fused::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

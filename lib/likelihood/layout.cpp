@@ -108,7 +108,8 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
 
 std::size_t Layout::shard_count() const {
   // A shard also clears and adds up its own adjoint tables, so their number grows slowly.
-  const double wanted = 2 * std::sqrt(static_cast<double>(chunks.size() / kLeastShardChunks));
+  const std::size_t most = chunks.size() / kLeastShardChunks;
+  const double wanted = 2 * std::sqrt(static_cast<double>(most));
   return std::clamp<std::size_t>(2 * static_cast<std::size_t>(wanted), 1, kMaxShards);
 }
 

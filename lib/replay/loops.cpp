@@ -139,8 +139,6 @@ void fold_row(const Row& row) {
   *row.output = hn::GetLane(total);
 }
 
-}  // namespace
-
 const std::map<std::string, Loop>* loop_table() {
   static const std::map<std::string, Loop> table{
       {"clone", map<copy>()},
@@ -183,6 +181,7 @@ const std::map<std::string, Loop>* loop_table() {
   return &table;
 }
 
+}  // namespace
 }  // namespace ligeia::replay::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

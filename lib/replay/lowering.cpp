@@ -77,7 +77,7 @@ class Lowering {
     if (folds && repeats_along_row(tensors[1], first)) return false;
     for (std::int64_t index = 0; index < rows; ++index) {
       const auto start = [&](const at::Tensor& tensor) {
-        double* address = tensor.data_ptr<double>();
+        auto* address = tensor.data_ptr<double>();
         for (std::int64_t d = first - 1, rest = index; d >= 0; rest /= output.size(d--)) {
           address += rest % output.size(d) * tensor.stride(d);
         }

@@ -33,8 +33,8 @@ StorageSet find_varying(const std::vector<Operation>& operations, const at::Tens
   }
   for (const Operation& operation : operations) {
     if (!any_in(replay::tensors_in(operation.arguments), varying)) continue;
-    if (operation.outputs.empty()) {
-      throw std::logic_error("Replay: " + operation.handle.value().schema().name() +
+    if (operation.handle && operation.outputs.empty()) {
+      throw std::logic_error("Replay: " + operation.handle->schema().name() +
                              " reads a value that depends on the input; use a mask instead");
     }
     for (const at::Tensor& output : operation.outputs) varying.insert(storage_of(output));
