@@ -12,7 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
 
 find_path(BOOST_HEADERS boost/version.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -27,13 +27,16 @@ find_package(OpenSSL REQUIRED)
 find_package(Torch REQUIRED)
 
 add_library(ligeia_base INTERFACE)
-target_include_directories(ligeia_base INTERFACE include)
-target_include_directories(ligeia_base SYSTEM INTERFACE ${BOOST_HEADERS})
+target_include_directories(ligeia_base INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_include_directories(ligeia_base SYSTEM INTERFACE $<BUILD_INTERFACE:${BOOST_HEADERS}>)
 target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_features(ligeia_base INTERFACE cxx_std_20)
 
 # Whatever needs no LibTorch is built apart, since its headers take long to compile.
 add_library(ligeia_plain OBJECT
   lib/analysis/checkpoint.cpp
+  lib/analysis/fit_report.cpp
   lib/analysis/json_input.cpp
   lib/analysis/posterior_file.cpp
   lib/analysis/report.cpp
@@ -47,11 +50,27 @@ add_library(ligeia_plain OBJECT
   lib/likelihood/layout.cpp
   lib/replay/loops.cpp
   samplers/adaptation.cpp
+  samplers/classic_nested.cpp
+  samplers/climb.cpp
+  samplers/contours.cpp
   samplers/diagnostics.cpp
+  samplers/evidence.cpp
   samplers/hamiltonian.cpp
+  samplers/importance_nested.cpp
+  samplers/laplace.cpp
+  samplers/nested.cpp
+  samplers/optima.cpp
+  samplers/pool.cpp
+  samplers/posterior_proposal.cpp
   samplers/prior.cpp
+  samplers/probes.cpp
+  samplers/profile.cpp
+  samplers/quasi_newton.cpp
+  samplers/round.cpp
+  samplers/sampler.cpp
   samplers/starts.cpp
-  samplers/transition.cpp)
+  samplers/transition.cpp
+  samplers/weights.cpp)
 target_include_directories(ligeia_plain PRIVATE lib)
 # The kernels take vectors apart at compile time, which needs a fixed width of two floats or more.
 target_compile_definitions(ligeia_plain PUBLIC
@@ -62,12 +81,17 @@ target_link_libraries(ligeia_plain
   PUBLIC ligeia_base
   PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenMP::OpenMP_CXX OpenSSL::Crypto)
 
-add_library(ligeia STATIC
+add_library(ligeia SHARED
+  lib/analysis/compare.cpp
   lib/analysis/config.cpp
   lib/analysis/evaluate.cpp
+  lib/analysis/fit.cpp
   lib/analysis/population_config.cpp
+  lib/analysis/result_folder.cpp
   lib/analysis/results.cpp
   lib/analysis/run.cpp
+  lib/analysis/scan.cpp
+  lib/core/torch_threads.cpp
   lib/likelihood/direct.cpp
   lib/likelihood/fused_sum.cpp
   lib/likelihood/likelihood.cpp
@@ -91,7 +115,10 @@ add_library(ligeia STATIC
   models/registry.cpp
   models/secondaries.cpp
   models/shapes.cpp
-  models/smooth_power_laws.cpp)
+  models/smooth_power_laws.cpp
+  samplers/couplings.cpp
+  samplers/flow.cpp
+  samplers/flow_training.cpp)
 add_library(ligeia::ligeia ALIAS ligeia)
 target_include_directories(ligeia PRIVATE lib)
 target_link_libraries(ligeia PUBLIC ligeia_base torch PRIVATE ligeia_plain)
@@ -101,6 +128,25 @@ target_precompile_headers(ligeia PRIVATE
 add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)
 set_target_properties(ligeia_cli PROPERTIES OUTPUT_NAME ligeia)
 target_link_libraries(ligeia_cli PRIVATE ligeia CLI11::CLI11)
+
+add_executable(score_samplers EXCLUDE_FROM_ALL bench/score_samplers.cpp)
+target_link_libraries(score_samplers PRIVATE ligeia ligeia_targets CLI11::CLI11)
+target_include_directories(score_samplers PRIVATE examples)
+
+add_library(ligeia_targets STATIC EXCLUDE_FROM_ALL bench/targets.cpp)
+target_link_libraries(ligeia_targets PUBLIC ligeia_base)
+target_include_directories(ligeia_targets PUBLIC bench)
+
+include(CMakePackageConfigHelpers)
+set_target_properties(ligeia ligeia_cli PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib;${CMAKE_BUILD_RPATH}")
+install(TARGETS ligeia_cli)
+install(TARGETS ligeia ligeia_base EXPORT ligeia LIBRARY DESTINATION lib)
+install(DIRECTORY include/ligeia DESTINATION include)
+install(EXPORT ligeia NAMESPACE ligeia:: FILE ligeia-targets.cmake DESTINATION lib/cmake/ligeia)
+write_basic_package_version_file(ligeia-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/ligeia-config.cmake ${PROJECT_BINARY_DIR}/ligeia-config-version.cmake
+  DESTINATION lib/cmake/ligeia)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,12 +1,14 @@
-#include <ATen/Parallel.h>
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
 
+#include "ligeia/analysis/compare.hpp"
 #include "ligeia/analysis/evaluate.hpp"
+#include "ligeia/analysis/fit.hpp"
 #include "ligeia/analysis/run.hpp"
+#include "ligeia/analysis/scan.hpp"
 #include "ligeia/core/error.hpp"
 #include "ligeia/core/parallel.hpp"
 #include "ligeia/core/version.hpp"
@@ -30,9 +32,14 @@ struct Arguments {
   int threads = available_threads();
   bool overwrite = false;
   bool direct = false;
+  FitOptions fit;
+  ScanOptions scan;
+  std::vector<std::filesystem::path> folders;
 };
 
-int run(const Arguments& arguments) {
+/// Calls `action(config, options)` with progress on show, and reports its result.
+template <class Action>
+int analyse(const Arguments& arguments, const char* when_stopped, const Action& action) {
   if (arguments.device == "cuda") {
     throw InputError("--device cuda: this build has no GPU support; use --device cpu");
   }
@@ -42,19 +49,45 @@ int run(const Arguments& arguments) {
   }
   const RunResult result = [&] {
     ProgressDisplay display;
-    return run_analysis(config, arguments.folder,
-                        {.seed = arguments.seed,
-                         .threads = arguments.threads,
-                         .overwrite = arguments.overwrite,
-                         .on_progress = [&](const Progress& progress) { display.show(progress); },
-                         .interrupted = [] { return received_signal != 0; }});
+    return action(
+        config, RunOptions{.seed = arguments.seed,
+                           .threads = arguments.threads,
+                           .overwrite = arguments.overwrite,
+                           .on_progress = [&](const Progress& progress) { display.show(progress); },
+                           .interrupted = [] { return received_signal != 0; }});
   }();
   if (result.status == RunResult::Status::interrupted) {
-    fmt::print(stderr, "Stopped at a checkpoint. The same command resumes the run.\n");
+    fmt::print(stderr, "{}\n", when_stopped);
     return kSignalled + received_signal;
   }
   fmt::print("\n{}Results are in {}\n", result.report, arguments.folder);
   return result.status == RunResult::Status::converged ? kDone : kNotConverged;
+}
+
+int run(const Arguments& arguments) {
+  return analyse(arguments, "Stopped at a checkpoint. The same command resumes the run.",
+                 [&](const Config& config, const RunOptions& options) {
+                   return run_analysis(config, arguments.folder, options);
+                 });
+}
+
+int fit(const Arguments& arguments) {
+  return analyse(arguments, "Stopped. Nothing was written.",
+                 [&](const Config& config, const RunOptions& options) {
+                   return fit_analysis(config, arguments.folder, arguments.fit, options);
+                 });
+}
+
+int scan_grid(const Arguments& arguments) {
+  ScanOptions options = arguments.scan;
+  options.threads = arguments.threads;
+  fmt::print("{}", scan(read_config(arguments.config), options).to_csv());
+  return kDone;
+}
+
+int compare(const Arguments& arguments) {
+  fmt::print("{}", format_comparison(compare_runs(arguments.folders)));
+  return kDone;
 }
 
 int evaluate(const Arguments& arguments) {
@@ -86,16 +119,23 @@ int dispatch(int count, char** words) {
   app.require_subcommand(1);
   const auto add = [&](const char* name, const char* purpose, int (*action)(const Arguments&)) {
     CLI::App* command = app.add_subcommand(name, purpose);
-    command->add_option("CONFIG", arguments.config, "A JSON config")->required();
+    if (action == compare) {
+      command->add_option("DIR", arguments.folders, "The folders of finished runs")->required();
+    } else {
+      command->add_option("CONFIG", arguments.config, "A JSON config")->required();
+    }
     command->callback([&chosen, action] { chosen = action; });
     return command;
   };
   CLI::App* run_command = add("run", "Sample a posterior, or resume doing so", run);
+  CLI::App* fit_command = add("fit", "Find the best fit, its errors and other optima", fit);
+  CLI::App* scan_command = add("scan", "Print ln L on a grid of one or two parameters", scan_grid);
+  add("compare", "Rank runs by their evidence", compare);
   CLI::App* eval_command = add("eval", "Print ln L, its variance and their gradients", evaluate);
   CLI::App* bench_command = add("bench", "Time one value and one NUTS step", bench);
   CLI::App* simulate_command = add("simulate", "Write a mock catalogue", make_mock);
 
-  for (CLI::App* command : {run_command, simulate_command}) {
+  for (CLI::App* command : {run_command, fit_command, simulate_command}) {
     command->add_option("-o,--output", arguments.folder, "The folder to write to")->required();
     command->add_option("--seed", arguments.seed, "Takes the place of the config's seed");
     command->add_flag("--overwrite", arguments.overwrite, "Replace what the folder holds");
@@ -104,11 +144,26 @@ int dispatch(int count, char** words) {
     command->add_option("--points", arguments.points, "A JSON list of parameter values")
         ->required();
   }
-  for (CLI::App* command : {run_command, eval_command, bench_command}) {
+  for (CLI::App* command : {run_command, fit_command, scan_command, eval_command, bench_command}) {
     command->add_option("--threads", arguments.threads, "Default: every core")
         ->check(CLI::Range(1, 1024));
   }
-  run_command->add_option("--device", arguments.device)->check(CLI::IsMember({"cpu", "cuda"}));
+  for (CLI::App* command : {run_command, fit_command}) {
+    command->add_option("--device", arguments.device)->check(CLI::IsMember({"cpu", "cuda"}));
+  }
+  fit_command->add_flag_callback(
+      "--map", [&] { arguments.fit.objective = Objective::posterior; },
+      "Maximise the posterior, not the likelihood");
+  fit_command->add_option("--starts", arguments.fit.starts)
+      ->capture_default_str()
+      ->check(CLI::Range(1, 1000));
+  fit_command->add_option("--profile", arguments.fit.profiled, "Parameters to find intervals of")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  scan_command->add_option("--vary", arguments.scan.varied, "NAME or NAME=LOW:HIGH[:COUNT]")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  scan_command->add_option("--at", arguments.scan.at, "A JSON point, or a fit's or a run's folder");
   eval_command->add_flag("--direct", arguments.direct, "Evaluate the model at every sample");
 
   try {
@@ -116,8 +171,7 @@ int dispatch(int count, char** words) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
-  // Ligeia spreads work over threads itself, in a way that does not change sums.
-  at::set_num_threads(1);
+  use_own_threads();
   return chosen(arguments);
 }
 

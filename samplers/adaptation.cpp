@@ -1,11 +1,11 @@
 #include "adaptation.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "starts.hpp"
+#include "symmetric.hpp"
 
 namespace ligeia {
 namespace {
@@ -25,13 +25,6 @@ constexpr double kLeastSmoothing = 1.0 / 64;
 constexpr double kOutsideOdds = 0.25;
 constexpr double kLeastPenalty = 10;
 constexpr double kMaxPenalty = 1e6;
-
-template <class Function>
-MatrixXd of_eigenvalues(const MatrixXd& symmetric, const Function& function) {
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(symmetric);
-  return solver.eigenvectors() * solver.eigenvalues().unaryExpr(function).asDiagonal() *
-         solver.eigenvectors().transpose();
-}
 
 template <class Quantity>
 double window_mean(const Chain& chain, const Quantity& quantity) {
@@ -146,8 +139,9 @@ void end_window(HamiltonianState& state, int warmup) {
   for (Chain& chain : state.chains) {
     log_step += chain.step.average / static_cast<double>(state.chains.size());
     chain.step = search_from(std::exp(chain.step.average));
+    if (state.transitions > (kSettling + 0.1) * warmup)
+      std::ranges::copy(chain.window, std::back_inserter(chain.settled));
     chain.previous_window = std::exchange(chain.window, {});
-    if (state.transitions == warmup) chain.previous_window.clear();
   }
   state.tuning.step_size = std::exp(log_step);
 }

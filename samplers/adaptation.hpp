@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ligeia/samplers/hamiltonian_state.hpp"
+#include "hamiltonian_state.hpp"
 
 namespace ligeia {
 

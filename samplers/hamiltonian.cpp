@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <optional>
+#include <utility>
 
 #include "adaptation.hpp"
+
 #include "ligeia/core/error.hpp"
+#include "round.hpp"
 #include "starts.hpp"
-#include "transition.hpp"
 
 namespace ligeia {
 namespace {
@@ -19,139 +19,13 @@ using Eigen::VectorXd;
 
 constexpr int kRoundLength = 50;
 constexpr Index kLeastDraws = 100;
-/// Before the metric fits, long trajectories are wasted.
-constexpr int kEarlyTransitions = 50;
-constexpr int kEarlyDepth = 6;
-
-std::vector<Site> evaluate_sites(Problem& problem, const std::vector<VectorXd>& positions,
-                                 const Tuning& tuning, EvaluationCounts& counts) {
-  const Prior& prior = problem.prior();
-  MatrixXd points(positions.size(), prior.dimension());
-  for (Index i = 0; i < points.rows(); ++i) points.row(i) = prior.from_unbounded(positions[i]);
-  const std::vector<Evaluation> results = problem.evaluate(
-      points,
-      {.kind = Request::Kind::force, .smoothing = tuning.smoothing, .penalty = tuning.penalty});
-  counts.gradient += points.rows();
-
-  std::vector<Site> sites;
-  for (Index i = 0; i < points.rows(); ++i) {
-    const Evaluation& result = results[i];
-    const VectorXd excess = prior.margins(points.row(i)).cwiseMax(0);
-    const double base = -positions[i].squaredNorm() / 2 - penalty(excess, tuning.penalty);
-    const VectorXd force =
-        result.force - 2 * tuning.penalty * (prior.margin_gradients().transpose() * excess);
-    Site site{.position = positions[i],
-              .log_density = base + result.log_likelihood - penalty(result.margins, tuning.penalty),
-              .smoothed_log_density = base + result.smoothed_log_likelihood -
-                                      penalty(result.smoothed_margins, tuning.penalty),
-              .gradient = prior.pull_back(positions[i], force) - positions[i],
-              .log_likelihood = result.log_likelihood,
-              .gap = result.log_likelihood - result.smoothed_log_likelihood,
-              .inside = excess.isZero(0) && (result.margins.array() <= 0).all()};
-    counts.not_a_number += std::isnan(site.log_density) ? 1 : 0;
-    if (std::isnan(site.log_density)) site.log_density = -std::numeric_limits<double>::infinity();
-    sites.push_back(std::move(site));
-  }
-  return sites;
-}
-
-/// Every chain's transitions up to a common count. It leaves the sampler's state alone until
-/// commit(), so that an interrupted round can be dropped.
-class Round {
- public:
-  Round(Problem& problem, const HamiltonianOptions& options, const HamiltonianState& state, int end)
-      : problem_(problem), options_(options), state_(state), end_(end), counts_(state.evaluations) {
-    std::vector<VectorXd> positions;
-    positions.reserve(state.chains.size());
-    for (const Chain& chain : state.chains) positions.push_back(chain.position);
-    for (const Site& site : evaluate_sites(problem, positions, state.tuning, counts_)) {
-      const std::size_t chain = walkers_.size();
-      walkers_.push_back({.index = chain,
-                          .number = state.transitions,
-                          .added = {.step = state.chains[chain].step}});
-      begin(walkers_.back(), site);
-    }
-  }
-
-  /// Takes one leapfrog step in each chain that has work left. Returns whether any had.
-  bool tick() {
-    std::vector<Walker*> active;
-    std::vector<VectorXd> positions;
-    for (Walker& walker : walkers_) {
-      if (walker.number == end_) continue;
-      active.push_back(&walker);
-      positions.push_back(walker.transition->pending());
-    }
-    if (active.empty()) return false;
-    std::vector<Site> sites = evaluate_sites(problem_, positions, state_.tuning, counts_);
-    for (std::size_t i = 0; i < active.size(); ++i) {
-      if (active[i]->transition->accept(std::move(sites[i]))) finish(*active[i]);
-    }
-    return true;
-  }
-
-  void commit(HamiltonianState& state) const {
-    for (const Walker& walker : walkers_) {
-      Chain& chain = state.chains[walker.index];
-      chain.position = walker.added.position;
-      chain.step = walker.added.step;
-      chain.divergences += walker.added.divergences;
-      std::ranges::copy(walker.added.window, std::back_inserter(chain.window));
-      std::ranges::copy(walker.added.draws, std::back_inserter(chain.draws));
-    }
-    state.transitions = end_;
-    state.evaluations = counts_;
-  }
-
- private:
-  struct Walker {
-    std::size_t index = 0;
-    int number = 0;
-    Chain added;
-    std::unique_ptr<Transition> transition;
-  };
-
-  void begin(Walker& walker, const Site& site) const {
-    const bool adapting = walker.number < options_.warmup;
-    walker.transition = Transition::start(
-        site,
-        {.algorithm = options_.algorithm,
-         .scale = &state_.tuning.scale,
-         .step_size = adapting ? std::exp(walker.added.step.current) : state_.tuning.step_size,
-         .max_depth = walker.number < kEarlyTransitions ? std::min(options_.max_depth, kEarlyDepth)
-                                                        : options_.max_depth,
-         .path_length = options_.path_length,
-         .jump_coordinate = walker.number % site.position.size()},
-        Random{options_.seed, walker.index, static_cast<std::uint64_t>(walker.number)});
-  }
-
-  void finish(Walker& walker) const {
-    const Site site = walker.transition->chosen().site;
-    Draw draw = walker.transition->statistics();
-    Chain& added = walker.added;
-    added.position = site.position;
-    if (walker.number < options_.warmup) {
-      update(added.step, draw.acceptance, options_.target_acceptance);
-      added.window.push_back({.position = site.position,
-                              .gradient = site.gradient,
-                              .log_density = site.log_density,
-                              .gap = site.gap,
-                              .inside = site.inside});
-    } else if (walker.number >= state_.first_kept) {
-      added.divergences += draw.diverged ? 1 : 0;
-      draw.point = problem_.prior().from_unbounded(site.position);
-      if (site.inside) added.draws.push_back(std::move(draw));
-    }
-    if (++walker.number < end_) begin(walker, site);
-  }
-
-  Problem& problem_;
-  const HamiltonianOptions& options_;
-  const HamiltonianState& state_;
-  int end_;
-  EvaluationCounts counts_;
-  std::vector<Walker> walkers_;
-};
+/// The flow for jumps learns the prior times each of these powers of L in turn: the wider density
+/// leads it to branches that warm-up has hardly visited. A power takes so many batches of draws, or
+/// fewer if they reach this ESS per draw.
+constexpr std::array kJumpPowers{0.4, 0.8};
+constexpr int kJumpRounds = 4;
+constexpr double kJumpEfficiency = 0.4;
+constexpr Index kJumpDrawsPerParameter = 400;
 
 /// Throws unless some chain has lately passed every margin.
 void require_passing_point(Problem& problem, const HamiltonianState& state) {
@@ -164,109 +38,222 @@ void require_passing_point(Problem& problem, const HamiltonianState& state) {
   throw InputError("{}", problem.explain_rejection(points));
 }
 
-void require(std::string_view name, double value, double low, double high) {
-  if (value >= low && value <= high) return;
-  throw InputError("{} is {}; it must lie in [{}, {}]", name, value, low, high);
+/// The later warm-up draws that pass.
+Probes settled_probes(const HamiltonianState& state) {
+  Probes probes;
+  for (const Chain& chain : state.chains) {
+    for (const WarmupSample& sample : chain.settled) {
+      if (sample.inside) probes.push_back({sample.position, {0, sample.log_likelihood}});
+    }
+  }
+  return probes;
 }
+
+class HamiltonianSampler final : public Sampler {
+ public:
+  HamiltonianSampler(Problem& problem, std::uint64_t seed, const HamiltonianOptions& options)
+      : problem_(&problem), seed_(seed), options_(options), state_{.first_kept = options.warmup} {}
+
+  void advance() override {
+    if (state_.chains.empty()) {
+      start();
+    } else if (state_.transitions < options_.warmup) {
+      warm_up();
+    } else if (training_jumps()) {
+      train_jumps();
+    } else {
+      take_round(*problem_, options_, seed_, std::min(state_.transitions + kRoundLength, cap()),
+                 state_);
+      update_convergence();
+    }
+  }
+
+  [[nodiscard]] bool finished() const override {
+    return converged() || state_.transitions >= cap();
+  }
+
+  [[nodiscard]] Samples samples() const override {
+    if (state_.draw_count() < 4) {
+      throw InputError(
+          "a chain kept next to no draws in sampler.max_transitions; raise that, or loosen the "
+          "stability rule");
+    }
+    const auto each = [&](const auto& quantity) -> VectorXd {
+      return state_.collect(quantity).reshaped();
+    };
+    Samples samples{
+        .points = MatrixXd(state_.draw_count() * options_.chains, problem_->prior().dimension()),
+        .chains = options_.chains,
+        .converged = converged(),
+        .statistics = {{"energy", each(&Draw::energy)},
+                       {"diverging", each(&Draw::diverged)},
+                       {"acceptance_rate", each(&Draw::acceptance)},
+                       {"step_size", each([&](const Draw&) { return state_.tuning.step_size; })},
+                       {"tree_depth", each(&Draw::depth)},
+                       {"n_steps", each(&Draw::steps)}},
+        .diagnostics = diagnostics()};
+    for (Index i = 0; i < samples.points.cols(); ++i)
+      samples.points.col(i) = state_.parameter(i).reshaped();
+    return samples;
+  }
+
+  [[nodiscard]] Status status() const override {
+    Status status{.text = fmt::format("warm-up {}/{}", state_.transitions, options_.warmup),
+                  .rounds_to_go = transitions_to_go() / kRoundLength};
+    if (state_.transitions <= options_.warmup) return status;
+    status.has_draws = state_.draw_count() >= kRoundLength / 2;
+    status.text = fmt::format("{} draws a chain", state_.draw_count());
+    if (state_.checked_draws > 0) {
+      status.text +=
+          fmt::format(", least ESS {:.0f}, worst R-hat {:.3f}",
+                      std::min(state_.worst.ess_bulk, state_.worst.ess_tail), state_.worst.r_hat);
+    }
+    return status;
+  }
+
+  [[nodiscard]] nlohmann::json save() const override { return state_; }
+  void load(const nlohmann::json& state) override { state_ = state; }
+
+  bool discard_draws() override {
+    for (Chain& chain : state_.chains) chain = {.position = chain.position};
+    state_.first_kept = state_.transitions + kRoundLength;
+    state_.checked_draws = state_.kept_values = state_.kept_gradients = 0;
+    return true;
+  }
+
+ private:
+  void start() {
+    const auto positions = find_starts(*problem_, options_.chains, seed_);
+    VectorXd steepness = VectorXd::Ones(problem_->prior().dimension());
+    for (const Site& site : evaluate_sites(*problem_, positions, state_.tuning)) {
+      if (site.gradient.allFinite()) steepness += site.gradient.cwiseAbs() / options_.chains;
+      state_.chains.push_back(
+          {.position = site.position, .step = search_from(state_.tuning.step_size)});
+    }
+    state_.tuning.scale = steepness.cwiseInverse().cwiseSqrt().asDiagonal();
+  }
+
+  void warm_up() {
+    const int end = window_end(state_.transitions, options_.warmup);
+    take_round(*problem_, options_, seed_, std::min(state_.transitions + kRoundLength, end),
+               state_);
+    if (state_.transitions < end) return;
+    if (2 * end > options_.warmup) require_passing_point(*problem_, state_);
+    end_window(state_, options_.warmup);
+  }
+
+  [[nodiscard]] bool training_jumps() const {
+    return options_.jumps > 0 && (state_.jump_rounds == 0 || !state_.jumps.pool.probes.empty());
+  }
+
+  void train_jumps() {
+    PosteriorProposal& jumps = state_.jumps;
+    Random random{seed_, state_.chains.size() + 1, static_cast<std::uint64_t>(state_.jump_rounds)};
+    const Index count =
+        kJumpDrawsPerParameter * std::clamp<Index>(problem_->prior().dimension(), 5, 25);
+    if (state_.jump_rounds == 0) {
+      jumps = PosteriorProposal::from_draws(*problem_, settled_probes(state_), count, random);
+      jumps.aim_at(kJumpPowers[0]);
+      for (Chain& chain : state_.chains) chain.settled.clear();
+    } else {
+      jumps.draw(*problem_, count, random);
+      if (state_.jump_rounds % kJumpRounds == 0 || jumps.efficiency > kJumpEfficiency) {
+        if (jumps.power == kJumpPowers[1]) {
+          jumps.pool = {};
+        } else {
+          jumps.aim_at(kJumpPowers[1]);
+        }
+      }
+    }
+    ++state_.jump_rounds;
+  }
+
+  [[nodiscard]] int cap() const { return state_.first_kept + options_.max_transitions; }
+
+  void update_convergence() {
+    // Checking after each 5% of growth keeps its cost in proportion to the draws.
+    const Index count = state_.draw_count();
+    if (!finished() && (count < kLeastDraws || count < state_.checked_draws * 21 / 20)) return;
+    Eigen::Array3Xd all(3, problem_->prior().dimension());
+    for (Index i = 0; i < all.cols(); ++i) {
+      const Convergence one = diagnose(state_.parameter(i));
+      all.col(i) << one.r_hat, one.ess_bulk, one.ess_tail;
+    }
+    state_.worst = {.r_hat = all.row(0).maxCoeff<Eigen::PropagateNaN>(),
+                    .ess_bulk = all.row(1).minCoeff<Eigen::PropagateNaN>(),
+                    .ess_tail = all.row(2).minCoeff<Eigen::PropagateNaN>()};
+    state_.checked_draws = count;
+  }
+
+  [[nodiscard]] bool converged() const {
+    const Convergence& worst = state_.worst;
+    return state_.checked_draws > 0 && state_.checked_draws == state_.draw_count() &&
+           worst.r_hat < options_.max_r_hat && worst.ess_bulk >= options_.min_ess &&
+           worst.ess_tail >= options_.min_ess;
+  }
+
+  [[nodiscard]] double transitions_to_go() const {
+    const double taken = state_.transitions - state_.first_kept;
+    const Convergence& worst = state_.worst;
+    // Until there are diagnostics, ten transitions are taken to give one effective draw.
+    double needed = 10 * options_.min_ess / options_.chains;
+    if (state_.checked_draws > 0 && std::isfinite(worst.r_hat + worst.ess_tail)) {
+      needed = taken * std::max(options_.min_ess / std::min(worst.ess_bulk, worst.ess_tail),
+                                (worst.r_hat - 1) / (options_.max_r_hat - 1));
+    }
+    return std::max(std::min<double>(needed, options_.max_transitions) - taken, 0.0);
+  }
+
+  [[nodiscard]] nlohmann::ordered_json diagnostics() const {
+    int divergences = 0;
+    double kept = 0;
+    double jumped = 0;
+    for (const Chain& chain : state_.chains) {
+      divergences += chain.divergences;
+      jumped += chain.jumped;
+      kept += static_cast<double>(chain.draws.size());
+    }
+    std::vector<double> fractions;
+    const MatrixXd energies = state_.collect(&Draw::energy);
+    for (const auto& chain : energies.colwise()) fractions.push_back(e_bfmi(chain));
+    const int transitions = state_.transitions - state_.first_kept;
+    return {{"transitions", transitions},
+            {"evaluations_after_warmup",
+             {{"value", state_.kept_values}, {"gradient", state_.kept_gradients}}},
+            {"discarded_share", 1 - kept / options_.chains / transitions},
+            {"jumped_share", jumped / options_.chains / transitions},
+            {"divergences", divergences},
+            {"draws_at_max_depth",
+             (state_.collect(&Draw::depth).array() == options_.max_depth).count()},
+            {"e_bfmi", fractions},
+            {"step_size", state_.tuning.step_size},
+            {"smoothing", state_.tuning.smoothing},
+            {"penalty", state_.tuning.penalty}};
+  }
+
+  Problem* problem_;
+  std::uint64_t seed_;
+  HamiltonianOptions options_;
+  HamiltonianState state_;
+};
 
 }  // namespace
 
 void HamiltonianOptions::check() const {
-  require("chains", chains, 2, 4096);
-  require("warmup", warmup, 100, 1e6);
-  require("min_ess", min_ess, 1, 1e8);
-  require("max_r_hat", max_r_hat, 1.0001, 2);
-  require("max_transitions", max_transitions, 20, 1e8);
-  require("target_acceptance", target_acceptance, 0.1, 0.9999);
-  require("max_depth", max_depth, 1, 20);
-  require("path_length", path_length, 0.01, 1000);
+  require_range("chains", chains, 2, 4096);
+  require_range("warmup", warmup, 100, 1e6);
+  require_range("min_ess", min_ess, 1, 1e8);
+  require_range("max_r_hat", max_r_hat, 1.0001, 2);
+  require_range("max_transitions", max_transitions, 20, 1e8);
+  require_range("target_acceptance", target_acceptance, 0.1, 0.9999);
+  require_range("max_depth", max_depth, 1, 20);
+  require_range("path_length", path_length, 0.01, 1000);
+  require_range("jumps", jumps, 0, 1000);
 }
 
-HamiltonianSampler::HamiltonianSampler(Problem& problem, const HamiltonianOptions& options,
-                                       HamiltonianState state)
-    : problem_(&problem), options_(options), state_(std::move(state)) {
+SamplerFactory hamiltonian_sampler(const HamiltonianOptions& options) {
   options.check();
-}
-
-HamiltonianSampler::HamiltonianSampler(Problem& problem, const HamiltonianOptions& options)
-    : HamiltonianSampler(problem, options, {.first_kept = options.warmup}) {
-  const auto positions = find_starts(problem, options.chains, options.seed, state_.evaluations);
-  VectorXd steepness = VectorXd::Ones(problem.prior().dimension());
-  for (const Site& site : evaluate_sites(problem, positions, state_.tuning, state_.evaluations)) {
-    if (site.gradient.allFinite()) steepness += site.gradient.cwiseAbs() / options.chains;
-    state_.chains.push_back(
-        {.position = site.position, .step = search_from(state_.tuning.step_size)});
-  }
-  state_.tuning.scale = steepness.cwiseInverse().cwiseSqrt().asDiagonal();
-}
-
-bool HamiltonianSampler::advance(const std::function<bool()>& interrupted) {
-  const bool adapting = warming_up();
-  const int stage_end = adapting ? window_end(state_.transitions, options_.warmup)
-                                 : state_.first_kept + options_.max_transitions;
-  Round round(*problem_, options_, state_, std::min(state_.transitions + kRoundLength, stage_end));
-  while (round.tick()) {
-    if (interrupted && interrupted()) return false;
-  }
-  round.commit(state_);
-  if (!adapting) {
-    update_convergence();
-  } else if (state_.transitions == stage_end) {
-    if (2 * state_.transitions > options_.warmup) require_passing_point(*problem_, state_);
-    end_window(state_, options_.warmup);
-  }
-  return true;
-}
-
-void HamiltonianSampler::run() {
-  while (!finished()) advance();
-}
-
-void HamiltonianSampler::discard_draws() {
-  for (Chain& chain : state_.chains) {
-    chain.draws.clear();
-    chain.divergences = 0;
-  }
-  state_.first_kept = std::max(state_.transitions + kRoundLength, options_.warmup);
-  state_.checked_draws = 0;
-}
-
-void HamiltonianSampler::update_convergence() {
-  // Checking after each 5% of growth keeps its cost in proportion to the draws.
-  const Index count = state_.draw_count();
-  if (!finished() && (count < kLeastDraws || count < state_.checked_draws * 21 / 20)) return;
-  Eigen::Array3Xd all(3, problem_->prior().dimension());
-  for (Index i = 0; i < all.cols(); ++i) {
-    const Convergence one = diagnose(state_.parameter(i));
-    all.col(i) << one.r_hat, one.ess_bulk, one.ess_tail;
-  }
-  state_.worst = {.r_hat = all.row(0).maxCoeff<Eigen::PropagateNaN>(),
-                  .ess_bulk = all.row(1).minCoeff<Eigen::PropagateNaN>(),
-                  .ess_tail = all.row(2).minCoeff<Eigen::PropagateNaN>()};
-  state_.checked_draws = count;
-}
-
-bool HamiltonianSampler::converged() const {
-  const Convergence& worst = state_.worst;
-  return state_.checked_draws > 0 && state_.checked_draws == state_.draw_count() &&
-         worst.r_hat < options_.max_r_hat && worst.ess_bulk >= options_.min_ess &&
-         worst.ess_tail >= options_.min_ess;
-}
-
-bool HamiltonianSampler::finished() const {
-  return converged() || state_.transitions >= state_.first_kept + options_.max_transitions;
-}
-
-double HamiltonianSampler::transitions_to_go() const {
-  const double taken = state_.transitions - state_.first_kept;
-  const Convergence& worst = state_.worst;
-  // Until there are diagnostics, ten transitions are taken to give one effective draw.
-  double needed = 10 * options_.min_ess / options_.chains;
-  if (state_.checked_draws > 0 && std::isfinite(worst.r_hat + worst.ess_tail)) {
-    needed = taken * std::max(options_.min_ess / std::min(worst.ess_bulk, worst.ess_tail),
-                              (worst.r_hat - 1) / (options_.max_r_hat - 1));
-  }
-  return std::max(std::min<double>(needed, options_.max_transitions) - taken, 0.0);
+  return sampler_factory<HamiltonianSampler>(options);
 }
 
 }  // namespace ligeia

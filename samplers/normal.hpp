@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
@@ -9,6 +10,12 @@ namespace ligeia {
 
 inline double normal_log_density(double x) {
   return -0.5 * (x * x + std::log(2 * std::numbers::pi));
+}
+
+/// At each row of `points`.
+inline Eigen::ArrayXd unit_normal_log_density(const Eigen::MatrixXd& points) {
+  return static_cast<double>(points.cols()) * normal_log_density(0) -
+         points.rowwise().squaredNorm().array() / 2;
 }
 
 inline double normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }

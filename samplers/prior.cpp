@@ -63,6 +63,18 @@ double Distribution::quantile(double level) const {
   return std::clamp(mean + sigma * score, low, high);
 }
 
+double Distribution::level(double value) const {
+  if (kind == Kind::uniform) return (value - low) / (high - low);
+  if (kind == Kind::log_uniform) return std::log(value / low) / std::log(high / low);
+  const CutNormal cut(*this);
+  return (normal_cdf(cut.sign * (value - mean) / sigma) - cut.first) / (cut.last - cut.first);
+}
+
+double Distribution::log_density_slope(double value) const {
+  if (kind == Kind::uniform) return 0;
+  return kind == Kind::log_uniform ? -1 / value : (mean - value) / (sigma * sigma);
+}
+
 double Distribution::log_density(double value) const {
   if (value < low || value > high) return -kInfinity;
   if (kind == Kind::uniform) return -std::log(high - low);
@@ -96,17 +108,18 @@ Prior::Prior(const PriorDefinition& definition) : margin_gradients_(0, definitio
     const auto add = [&] { return add_constraint(constraint, definition.fixed); };
     if (in_context(fmt::format("{:?}", constraint.text), add)) cutting.push_back(constraint.text);
   }
-  const double share = cutting.empty() ? 1 : allowed_share();
-  if (share == 0) {
+  if (!cutting.empty()) allowed_share_ = measure_allowed_share();
+  if (allowed_share_ == 0) {
     throw InputError("not one of {} points of the prior satisfies {::?}; change the ranges",
                      kVolumePoints, cutting);
   }
-  log_constant_ = -std::log(share);
+  log_constant_ = -std::log(allowed_share_);
   for (std::size_t k = 2; k <= simplex_.size(); ++k) log_constant_ += std::log(k);
 }
 
 Index Prior::index_of(const std::string& name) const {
-  const auto found = std::ranges::find(names_, name);
+  const auto found =
+      std::ranges::find_if(names_, [&](const auto& own) { return same_name(own, name); });
   if (found == names_.end()) {
     throw InputError("{:?} is not a parameter; {}", name, suggest(name, names_));
   }
@@ -150,7 +163,11 @@ bool Prior::add_constraint(const Inequality& constraint,
 
 bool Prior::allows(const VectorXd& point) const { return (margins(point).array() <= 0).all(); }
 
-double Prior::allowed_share() const {
+double Prior::allowed_share_error() const {
+  return std::sqrt((1 - allowed_share_) / (allowed_share_ * kVolumePoints));
+}
+
+double Prior::measure_allowed_share() const {
   boost::random::sobol sequence(dimension());
   // Unshifted, many points would lie exactly on a boundary such as a = b.
   Random random{0};
@@ -168,9 +185,18 @@ double Prior::allowed_share() const {
 
 double Prior::log_density(const VectorXd& point) const {
   if (!allows(point) || point(simplex_).sum() > 1 + 1e-12) return -kInfinity;
+  return unconstrained_log_density(point);
+}
+
+double Prior::unconstrained_log_density(const VectorXd& point) const {
   double total = log_constant_;
   for (Index i = 0; i < dimension(); ++i) total += distributions_[i].log_density(point[i]);
   return total;
+}
+
+VectorXd Prior::log_density_gradient(const VectorXd& point) const {
+  return VectorXd::NullaryExpr(
+      dimension(), [&](Index i) { return distributions_[i].log_density_slope(point[i]); });
 }
 
 VectorXd Prior::draw(Random& random) const { return from_unbounded(draw_unbounded(random)); }
@@ -195,29 +221,48 @@ VectorXd Prior::from_unit_cube(const VectorXd& levels) const {
   return point;
 }
 
-VectorXd Prior::from_unbounded(const VectorXd& position) const {
-  return from_unit_cube(to_levels(position));
+VectorXd Prior::to_unit_cube(const VectorXd& point) const {
+  VectorXd levels(dimension());
+  for (Index i = 0; i < dimension(); ++i) levels[i] = distributions_[i].level(point[i]);
+  double stick = 1;
+  auto to_go = static_cast<double>(simplex_.size());
+  for (const Index i : simplex_) {
+    levels[i] = point[i] < stick ? -std::expm1(std::log1p(-point[i] / stick) * to_go) : 1;
+    stick -= point[i];
+    --to_go;
+  }
+  return levels;
 }
 
-VectorXd Prior::pull_back(const VectorXd& position, const VectorXd& gradient) const {
-  const VectorXd levels = to_levels(position);
+VectorXd Prior::pull_back_to_cube(const VectorXd& levels, const VectorXd& gradient) const {
   const VectorXd point = from_unit_cube(levels);
   VectorXd result(dimension());
   for (Index i = 0; i < dimension(); ++i) {
-    result[i] = gradient[i] *
-                std::exp(normal_log_density(position[i]) - distributions_[i].log_density(point[i]));
+    result[i] = gradient[i] * std::exp(-distributions_[i].log_density(point[i]));
   }
   // A share grows at the expense of the later ones and of the remainder, all in proportion.
   double left = std::max(1 - point(simplex_).sum(), 0.0);
   double later = 0;
   double to_go = 1;
   for (const Index i : std::views::reverse(simplex_)) {
-    const double rate = std::exp(normal_log_density(position[i])) / (to_go++ * (1 - levels[i]));
-    result[i] = rate * (gradient[i] * left - later);
+    result[i] = (gradient[i] * left - later) / (to_go++ * (1 - levels[i]));
     later += gradient[i] * point[i];
     left += point[i];
   }
   return result;
+}
+
+VectorXd Prior::from_unbounded(const VectorXd& position) const {
+  return from_unit_cube(to_levels(position));
+}
+
+VectorXd Prior::to_unbounded(const VectorXd& point) const {
+  return to_unit_cube(point).unaryExpr(&normal_quantile);
+}
+
+VectorXd Prior::pull_back(const VectorXd& position, const VectorXd& gradient) const {
+  return pull_back_to_cube(to_levels(position), gradient)
+      .cwiseProduct(position.unaryExpr([](double x) { return std::exp(normal_log_density(x)); }));
 }
 
 }  // namespace ligeia

@@ -21,8 +21,7 @@ struct Candidate {
 };
 
 /// Prior draws with a finite likelihood, the best first.
-std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_t seed,
-                                       EvaluationCounts& evaluations) {
+std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_t seed) {
   const Prior& prior = problem.prior();
   Random random{seed, kStream};
   std::vector<Candidate> candidates;
@@ -34,10 +33,8 @@ std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_
       points.row(i) = prior.from_unbounded(positions.row(i));
     }
     const std::vector<Evaluation> results = problem.evaluate(points, {});
-    evaluations.value += points.rows();
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
       const double score = results[i].log_likelihood - penalty(results[i].margins, kPenalty);
-      evaluations.not_a_number += std::isnan(results[i].log_likelihood) ? 1 : 0;
       if (std::isfinite(score)) candidates.push_back({positions.row(i), score});
     }
   }
@@ -48,9 +45,8 @@ std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_
 
 }  // namespace
 
-std::vector<Eigen::VectorXd> find_starts(Problem& problem, int count, std::uint64_t seed,
-                                         EvaluationCounts& evaluations) {
-  std::vector<Candidate> candidates = draw_candidates(problem, count, seed, evaluations);
+std::vector<Eigen::VectorXd> find_starts(Problem& problem, int count, std::uint64_t seed) {
+  std::vector<Candidate> candidates = draw_candidates(problem, count, seed);
   const double least = candidates[0].score - negligible_drop(problem.prior().dimension());
   while (std::ssize(candidates) > count && candidates.back().score < least) candidates.pop_back();
 

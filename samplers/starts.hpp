@@ -14,7 +14,6 @@ inline double negligible_drop(Eigen::Index dimension) {
 
 /// Unbounded positions with a finite likelihood: of the prior draws that are not negligible, those
 /// farthest apart, so that R-hat can reveal separate modes. Throws InputError if there are none.
-std::vector<Eigen::VectorXd> find_starts(Problem& problem, int count, std::uint64_t seed,
-                                         EvaluationCounts& evaluations);
+std::vector<Eigen::VectorXd> find_starts(Problem& problem, int count, std::uint64_t seed);
 
 }  // namespace ligeia

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "ligeia/samplers/weights.hpp"
+
 namespace ligeia {
 namespace {
 
@@ -13,11 +15,6 @@ using Eigen::VectorXd;
 
 constexpr double kDivergence = 1000;
 constexpr double kStepJitter = 0.1;
-
-double log_sum(double a, double b) {
-  const double top = std::max(a, b);
-  return std::isinf(top) ? top : top + std::log1p(std::exp(-std::abs(a - b)));
-}
 
 /// A trajectory of random length, accepted or rejected at its end.
 class FixedPath final : public Transition {
@@ -173,8 +170,7 @@ bool Transition::accept(Site site) {
 }
 
 Draw Transition::statistics() const {
-  return {.log_likelihood = chosen_.site.log_likelihood,
-          .energy = chosen_.energy(),
+  return {.energy = chosen_.energy(),
           .acceptance = acceptance_sum_ / steps_,
           .steps = steps_,
           .depth = depth_,

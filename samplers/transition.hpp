@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <memory>
 
+#include "hamiltonian_state.hpp"
 #include "ligeia/core/random.hpp"
 #include "ligeia/samplers/hamiltonian.hpp"
 

@@ -4,10 +4,16 @@ include(Catch)
 
 add_executable(sampler_tests
   diagnostics_test.cpp
+  flow_test.cpp
   hamiltonian_test.cpp
   inequality_test.cpp
-  prior_test.cpp)
-target_link_libraries(sampler_tests PRIVATE ligeia_plain Catch2::Catch2WithMain)
+  main.cpp
+  nested_test.cpp
+  optimiser_test.cpp
+  prior_test.cpp
+  weights_test.cpp)
+target_link_libraries(sampler_tests PRIVATE ligeia ligeia_targets Catch2::Catch2)
+target_compile_options(sampler_tests PRIVATE -O1)
 
 add_executable(likelihood_tests
   distances_test.cpp
@@ -24,12 +30,12 @@ catch_discover_tests(sampler_tests)
 catch_discover_tests(likelihood_tests)
 
 # The program is tested as its users meet it, and its results are read by ArviZ.
-foreach(topic bad_input reference_values resume run simulate)
+foreach(topic bad_input evidence fit install reference_values resume run scan simulate)
   add_test(NAME "program: ${topic}"
     COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider test_${topic}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
   set_tests_properties("program: ${topic}" PROPERTIES
-    ENVIRONMENT LIGEIA=$<TARGET_FILE:ligeia_cli>
+    ENVIRONMENT "LIGEIA=$<TARGET_FILE:ligeia_cli>;CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH};CXX=${CMAKE_CXX_COMPILER}"
     PROCESSORS 2
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()

@@ -19,11 +19,12 @@ Likelihood at_truth(const Catalog& catalog, const std::vector<std::string>& free
 }
 
 /// Samples at one place, with priors that give them these weights under the truth.
-Samples with_weights(const std::vector<double>& weights) {
+MergerSamples with_weights(const std::vector<double>& weights) {
   const Tensor density = mock_model().detector_density(fixed(mock_truth()), row({30})[0],
                                                        row({20})[0], row({1000})[0]);
   const std::size_t count = weights.size();
-  Samples samples{std::vector(count, 30.0), std::vector(count, 20.0), std::vector(count, 1000.0)};
+  MergerSamples samples{std::vector(count, 30.0), std::vector(count, 20.0),
+                        std::vector(count, 1000.0)};
   for (const double weight : weights) samples.prior.push_back(number(density) / weight);
   return samples;
 }
@@ -54,7 +55,7 @@ TEST_CASE("Each event keeps its own number of samples") {
 }
 
 TEST_CASE("A sample beyond the top redshift weighs nothing and still counts") {
-  Samples samples = with_weights({4, 1, 1, 1});
+  MergerSamples samples = with_weights({4, 1, 1, 1});
   // At z = 20.5, 40 and far beyond, with source masses that the population has.
   for (const auto& [i, z, distance] :
        {std::tuple(1, 20.5, 2.36e5), std::tuple(2, 40.0, 4.9e5), std::tuple(3, 30.0, 1e12)}) {
@@ -71,9 +72,9 @@ TEST_CASE("A sample beyond the top redshift weighs nothing and still counts") {
 }
 
 TEST_CASE("ln L is minus infinity if an event or the injections have no weight") {
-  Samples too_heavy = with_weights({1});
+  MergerSamples too_heavy = with_weights({1});
   too_heavy.mass_1 = {900};
-  const Samples fine = with_weights({1});
+  const MergerSamples fine = with_weights({1});
   for (const auto& [event, found] :
        {std::pair(too_heavy, fine), std::pair(fine, too_heavy), std::pair(too_heavy, too_heavy)}) {
     for (const Estimate& estimate : both_paths({{{"", event}}, {.found = found, .generated = 1}})) {

@@ -68,6 +68,7 @@ TEST_CASE("The unbounded map carries a unit normal to the prior's density, and g
     const double expected = -position.squaredNorm() / 2 - 4 * std::log(2 * std::numbers::pi) -
                             jacobian.diagonal().array().log().sum();
     CHECK_THAT(prior.log_density(prior.from_unbounded(position)), WithinAbs(expected, 1e-5));
+    CHECK(prior.to_unbounded(prior.from_unbounded(position)).isApprox(position, 1e-8));
     const VectorXd gradient = random.normal(prior.dimension());
     CHECK(prior.pull_back(position, gradient).isApprox(jacobian.transpose() * gradient, 1e-6));
   }

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
-#include "ligeia/samplers/hamiltonian_state.hpp"
+#include "ligeia/samplers/problem.hpp"
 
 namespace ligeia {
 
@@ -24,7 +25,8 @@ struct Checkpoint {
   int refinement = 0;
   double seconds = 0;
   std::vector<Audit> audits;
-  HamiltonianState sampler;
+  EvaluationCounts evaluations;
+  nlohmann::json sampler;  ///< From Sampler::save().
 };
 
 void write_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& file);

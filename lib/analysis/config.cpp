@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "ligeia/samplers/hamiltonian.hpp"
+#include "ligeia/samplers/nested.hpp"
 #include "population_config.hpp"
 
 namespace ligeia {
@@ -62,11 +64,8 @@ Stability read_stability(const Field& config, Json& resolved) {
   return stability;
 }
 
-HamiltonianOptions read_sampler(const Field& config, Json& resolved) {
-  using Algorithm = HamiltonianOptions::Algorithm;
-  Settings settings(config, "sampler", resolved);
-  HamiltonianOptions options{.algorithm =
-                                 static_cast<Algorithm>(settings.choose("name", {"nuts", "hmc"}))};
+SamplerFactory read_hamiltonian(Settings& settings, HamiltonianOptions::Algorithm algorithm) {
+  HamiltonianOptions options{.algorithm = algorithm};
   settings.read("chains", options.chains);
   settings.read("warmup", options.warmup);
   settings.read("min_ess", options.min_ess);
@@ -74,10 +73,30 @@ HamiltonianOptions read_sampler(const Field& config, Json& resolved) {
   settings.read("max_transitions", options.max_transitions);
   settings.read("target_acceptance", options.target_acceptance);
   settings.read("max_depth", options.max_depth);
-  if (options.algorithm == Algorithm::hmc) settings.read("path_length", options.path_length);
+  settings.read("jumps", options.jumps);
+  if (algorithm == HamiltonianOptions::Algorithm::hmc)
+    settings.read("path_length", options.path_length);
   settings.refuse_others();
-  in_context("sampler", [&] { options.check(); });
-  return options;
+  return in_context("sampler", [&] { return hamiltonian_sampler(options); });
+}
+
+SamplerFactory read_nested(Settings& settings) {
+  using Variant = NestedOptions::Variant;
+  NestedOptions options{
+      .variant = static_cast<Variant>(settings.choose("variant", {"importance", "classic"}))};
+  settings.read("live_points", options.live_points);
+  settings.read("dlogz", options.dlogz);
+  if (options.variant == Variant::importance) settings.read("min_ess", options.min_ess);
+  settings.read("max_evaluations", options.max_evaluations);
+  settings.refuse_others();
+  return in_context("sampler", [&] { return nested_sampler(options); });
+}
+
+SamplerFactory read_sampler(const Field& config, Json& resolved) {
+  Settings settings(config, "sampler", resolved);
+  const std::size_t name = settings.choose("name", {"nuts", "hmc", "nested"});
+  return name == 2 ? read_nested(settings)
+                   : read_hamiltonian(settings, static_cast<HamiltonianOptions::Algorithm>(name));
 }
 
 int read_refinement(const Field& config, Json& resolved) {

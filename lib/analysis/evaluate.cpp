@@ -1,9 +1,11 @@
 #include "ligeia/analysis/evaluate.hpp"
 
-#include <chrono>
 #include <cmath>
 
+#include "ligeia/core/stopwatch.hpp"
+
 #include "population_config.hpp"
+#include "result_folder.hpp"
 
 namespace ligeia {
 namespace {
@@ -12,22 +14,15 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Json = nlohmann::ordered_json;
 
-Json by_name(const std::vector<std::string>& names, const Eigen::VectorXd& values) {
-  Json object;
-  for (Index i = 0; i < values.size(); ++i) object[names[i]] = values[i];
-  return object;
-}
-
 double median_seconds(Problem& problem, const MatrixXd& points, const Request& request) {
   constexpr double kSeconds = 1.5;
   constexpr Index kLeastCalls = 20;
   std::vector<double> times;
   double total = 0;
   for (Index call = 0; call < std::max(kLeastCalls, points.rows()) || total < kSeconds; ++call) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     problem.evaluate(points.row(call % points.rows()), request);
-    times.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    times.push_back(stopwatch.seconds());
     total += times.back();
   }
   return quantile(Eigen::VectorXd::Map(times.data(), std::ssize(times)), 0.5);
@@ -36,8 +31,7 @@ double median_seconds(Problem& problem, const MatrixXd& points, const Request& r
 }  // namespace
 
 MatrixXd read_points(const std::filesystem::path& file, const Config& config) {
-  std::vector<ParameterInfo> free = config.population.model.declaration().parameters;
-  std::erase_if(free, [&](const auto& p) { return config.population.fixed.contains(p.name); });
+  const std::vector<ParameterInfo> free = config.population.free_parameters();
   return in_context(file.string(), [&] {
     const nlohmann::json content = read_json(file);
     const Field root(content);
@@ -83,7 +77,7 @@ Json evaluate_points(const Config& config, const MatrixXd& points, bool direct, 
 
 Json time_points(const Config& config, const MatrixXd& points, int threads) {
   SirenProblem problem = load_problem(config, threads);
-  const Request step{.kind = Request::Kind::force, .penalty = Tuning().penalty};
+  const Request step{.kind = Request::Kind::force, .penalty = 1};
   return {{"value_seconds", median_seconds(problem, points, {})},
           {"gradient_seconds", median_seconds(problem, points, step)}};
 }

@@ -35,6 +35,7 @@ std::vector<std::int64_t> counting(std::size_t count) {
 HighFive::DataType stored_type(Kind kind) {
   if (kind == Kind::boolean) return HighFive::AtomicType<std::int8_t>();
   if (kind == Kind::integer) return HighFive::AtomicType<std::int64_t>();
+  if (kind == Kind::per_event) return HighFive::AtomicType<float>();
   return HighFive::AtomicType<double>();
 }
 

@@ -25,44 +25,69 @@ std::string format_parameters(const Json& parameters) {
   };
   for (const auto& [name, row] : parameters.items()) {
     const double ess = std::min(row["ess_bulk"].get<double>(), row["ess_tail"].get<double>());
-    table +=
-        fmt::format(kRow, name, fmt::format("{:.4g}", row["median"].get<double>()),
-                    range(row["interval_68"]), range(row["interval_90"]),
-                    fmt::format("{:.0f}", ess), fmt::format("{:.3f}", row["r_hat"].get<double>()));
+    const auto r_hat = row["r_hat"].get<double>();
+    table += fmt::format(kRow, name, fmt::format("{:.4g}", row["median"].get<double>()),
+                         range(row["interval_68"]), range(row["interval_90"]),
+                         fmt::format("{:.0f}", ess),
+                         std::isnan(r_hat) ? "-" : fmt::format("{:.3f}", r_hat));
   }
   return table;
+}
+
+/// The lines that only some samplers have.
+std::string format_sampler(const Json& sampler) {
+  const auto number = [&](const char* key) { return sampler[key].get<double>(); };
+  if (sampler.contains("pareto_k")) {
+    return fmt::format("Weights    ESS {:.0f} from {:.0f} proposals, Pareto k {:.2f}\n",
+                       number("weighted_ess"), number("posterior_proposals"), number("pareto_k"));
+  }
+  if (sampler.contains("insertion_p_value")) {
+    return fmt::format(
+        "Insertion  p = {:.2g} overall, {:.2g} rolling; under 0.05, compare another seed\n",
+        number("insertion_p_value"), number("insertion_p_value_rolling"));
+  }
+  if (!sampler.contains("e_bfmi")) return {};
+  const double least_bfmi = std::ranges::min(sampler["e_bfmi"].get<std::vector<double>>());
+  std::string text = fmt::format(
+      "Chains     {:.0f} divergences, least E-BFMI {:.2f}; {:.0f}% of transitions jumped, {:.0f}% "
+      "beyond a cut\n",
+      number("divergences"), least_bfmi, 100 * number("jumped_share"),
+      100 * number("discarded_share"));
+  if (number("divergences") > 0.01 * number("chains") * number("transitions")) {
+    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.98.\n";
+  }
+  if (least_bfmi < 0.3) text += "E-BFMI is under 0.3: the tails may be poorly explored.\n";
+  return text;
 }
 
 std::string format_diagnostics(const Json& summary) {
   const auto number = [&](const char* place) {
     return summary[Json::json_pointer(place)].get<double>();
   };
+  std::string text;
+  if (summary.contains("log_evidence")) {
+    text = fmt::format(
+        "Evidence   ln Z = {:.3f} +- {:.3f}; F = {:.3g} +- {:.1g} of the prior is stable\n",
+        number("/log_evidence"), number("/log_evidence_error"), number("/stable_fraction"),
+        number("/stable_fraction_error"));
+  }
   std::vector<std::string> events;
   for (const Json& entry : summary["variance"]["largest_events"]) {
     events.push_back(
         fmt::format("{:?} {:.2g}", entry["event"].get<std::string>(), entry["mean"].get<double>()));
   }
   events.resize(std::min<std::size_t>(events.size(), 3));
-  const double least_bfmi =
-      std::ranges::min(summary["sampler"]["e_bfmi"].get<std::vector<double>>());
-  std::string text = fmt::format(
-      "Sampler    {:.0f} chains of {:.0f} draws, {:.0f} gradients, {:.0f} s; {:.0f} divergences, "
-      "least E-BFMI {:.2f}\n"
-      "Cut        {:.0f}% of draws within 10% of it; {:.0f}% of transitions beyond a cut, "
-      "discarded\n"
+  text += fmt::format(
+      "Sampler    {:.0f} x {:.0f} draws from {:.0f} values and {:.0f} gradients, {:.0f} s\n{}"
+      "Cut        {:.0f}% of draws within 10% of it\n"
       "Variance   {:.2g} on average, {:.2g} from the injections; most from events:\n"
       "           {}\n"
       "Audit      ln L differs from the direct path's with a spread of {:.2g}\n",
-      number("/sampler/chains"), number("/sampler/draws"), number("/evaluations/gradient"),
-      number("/seconds"), number("/sampler/divergences"), least_bfmi,
-      100 * number("/variance/share_at_cut"), 100 * number("/sampler/discarded_share"),
-      number("/variance/mean"), number("/variance/mean_from_injections"), fmt::join(events, ", "),
+      number("/sampler/chains"), number("/sampler/draws"), number("/evaluations/value"),
+      number("/evaluations/gradient"), number("/seconds"), format_sampler(summary["sampler"]),
+      100 * number("/variance/share_at_cut"), number("/variance/mean"),
+      number("/variance/mean_from_injections"), fmt::join(events, ", "),
       summary["audits"].back()["spread"].get<double>());
-  if (number("/sampler/divergences") >
-      0.01 * number("/sampler/chains") * number("/sampler/transitions")) {
-    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.98.\n";
-  }
-  if (least_bfmi < 0.3) text += "E-BFMI is under 0.3: the tails may be poorly explored.\n";
   if (number("/evaluations/not_a_number") > 0) {
     text += fmt::format("The model gave NaN at {:.0f} points, which were rejected.\n",
                         number("/evaluations/not_a_number"));
@@ -74,9 +99,9 @@ std::string format_diagnostics(const Json& summary) {
 
 std::string format_summary(const Json& summary) {
   return format_parameters(summary["parameters"]) + "\n" + format_diagnostics(summary) +
-         (summary["converged"].get<bool>()
-              ? "Converged.\n"
-              : "NOT CONVERGED: do not use these numbers. Raise sampler.max_transitions.\n");
+         (summary["converged"].get<bool>() ? "Converged.\n"
+                                           : "NOT CONVERGED: do not use these numbers. Raise the "
+                                             "sampler's cap or its live points.\n");
 }
 
 std::string format_histogram(const std::string& title, const Eigen::MatrixXd& draws) {

@@ -1,10 +1,13 @@
 #include "results.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "data/files.hpp"
 #include "ligeia/core/version.hpp"
+#include "ligeia/samplers/weights.hpp"
 #include "posterior_file.hpp"
 
 namespace ligeia {
@@ -19,36 +22,28 @@ constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
 
-/// Names come from users' files, which need not hold valid UTF-8.
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
-}
-
-/// What is known of each kept draw, chain after chain.
+/// What is known of each draw, chain after chain.
 struct Draws {
-  Draws(const HamiltonianState& sampler, SirenProblem& problem)
-      : state(sampler), points(sampler.points()), terms(problem.terms(points)) {
+  Draws(const Samples& found, SirenProblem& problem)
+      : samples(found),
+        terms(problem.terms(found.points)),
+        parameters(problem.likelihood().population().free_parameters()) {
     for (const Event& event : problem.likelihood().catalog().events) {
       events.push_back(Json::parse(to_text(event.name)));
     }
-    for (const ParameterInfo& info :
-         problem.likelihood().population().model.declaration().parameters) {
-      if (!problem.likelihood().population().fixed.contains(info.name)) parameters.push_back(info);
-    }
   }
 
-  const HamiltonianState& state;
-  MatrixXd points;
+  const Samples& samples;
   SirenProblem::Terms terms;
-  std::vector<std::string> events;
   std::vector<ParameterInfo> parameters;
+  std::vector<std::string> events;
 };
 
 Json describe_parameters(const Draws& draws) {
   Json all;
-  for (Index i = 0; i < draws.points.cols(); ++i) {
-    const MatrixXd values = draws.state.parameter(i);
-    const Convergence convergence = diagnose(values);
+  for (Index i = 0; i < draws.samples.points.cols(); ++i) {
+    const MatrixXd values = draws.samples.parameter(i);
+    const Convergence convergence = draws.samples.convergence(i);
     all[draws.parameters[i].name] = {
         {"median", quantile(values, 0.5)},
         {"interval_68", {quantile(values, 0.16), quantile(values, 0.84)}},
@@ -61,31 +56,19 @@ Json describe_parameters(const Draws& draws) {
   return all;
 }
 
-Json describe_sampler(const HamiltonianState& state, const HamiltonianOptions& options) {
-  int divergences = 0;
-  double kept = 0;
-  for (const Chain& chain : state.chains) {
-    divergences += chain.divergences;
-    kept += static_cast<double>(chain.draws.size());
-  }
-  std::vector<double> fractions;
-  const MatrixXd energies = state.collect(&Draw::energy);
-  for (const auto& chain : energies.colwise()) fractions.push_back(e_bfmi(chain));
-  const int transitions = state.transitions - state.first_kept;
-  return {
-      {"chains", state.chains.size()},
-      {"draws", state.draw_count()},
-      {"transitions", transitions},
-      {"discarded_share", 1 - kept / options.chains / transitions},
-      {"divergences", divergences},
-      {"draws_at_max_depth", (state.collect(&Draw::depth).array() == options.max_depth).count()},
-      {"e_bfmi", fractions},
-      {"step_size", state.tuning.step_size},
-      {"smoothing_width", state.tuning.smoothing * SirenProblem::kWidestSmoothing},
-      {"penalty", state.tuning.penalty}};
+/// The audit's draws carry the evidence from the grids over to the direct path.
+Json describe_evidence(const Evidence& evidence, const Audit& audit) {
+  const auto count = std::ssize(audit.differences);
+  const double shift =
+      log_sum(-Eigen::ArrayXd::Map(audit.differences.data(), count)) - std::log(count);
+  return {{"log_evidence", evidence.log_evidence.value + shift},
+          {"log_evidence_error",
+           std::hypot(evidence.log_evidence.error, audit.spread / std::sqrt(count))},
+          {"stable_fraction", evidence.stable_fraction.value},
+          {"stable_fraction_error", evidence.stable_fraction.error}};
 }
 
-Json describe_variance(const Draws& draws, SirenProblem& problem) {
+Json describe_variance(const Draws& draws) {
   const VectorXd means = draws.terms.variances.colwise().mean();
   std::vector<Index> order(draws.events.size());
   std::iota(order.begin(), order.end(), 0);
@@ -95,82 +78,87 @@ Json describe_variance(const Draws& draws, SirenProblem& problem) {
   for (const Index event : order) {
     largest.push_back({{"event", draws.events[event]}, {"mean", means[event]}});
   }
-  const auto near = std::ranges::count_if(problem.evaluate(draws.points, {}), [](const auto& at) {
-    return (at.margins.array() > kNearCut).any();
-  });
+  const MatrixXd& scores = draws.terms.scores;
+  const auto near = (scores.rightCols(scores.cols() - 1).array() > kNearCut).rowwise().any();
   return {{"mean", means.sum()},
           {"mean_from_injections", means[means.size() - 1]},
-          {"share_at_cut", static_cast<double>(near) / static_cast<double>(draws.points.rows())},
+          {"share_at_cut", near.cast<double>().mean()},
           {"largest_events", largest}};
 }
 
 PosteriorFile tabulate(const Draws& draws, const Prior& prior) {
   using Kind = Variable::Kind;
-  const HamiltonianState& state = draws.state;
-  PosteriorFile file{.chains = state.chains.size(),
-                     .draws = static_cast<std::size_t>(state.draw_count()),
+  const MatrixXd& points = draws.samples.points;
+  PosteriorFile file{.chains = static_cast<std::size_t>(draws.samples.chains),
+                     .draws = static_cast<std::size_t>(points.rows() / draws.samples.chains),
                      .events = draws.events};
-  for (Index i = 0; i < draws.points.cols(); ++i) {
+  for (Index i = 0; i < points.cols(); ++i) {
     const ParameterInfo& info = draws.parameters[i];
-    file.posterior.push_back({info.name, draws.points.col(i), Kind::real, {{"latex", info.latex}}});
+    file.posterior.push_back({info.name, points.col(i), Kind::real, {{"latex", info.latex}}});
     if (!info.unit.empty()) file.posterior.back().attributes["units"] = info.unit;
   }
-  const auto each = [&](const auto& quantity) -> MatrixXd {
-    return state.collect(quantity).reshaped();
-  };
-  const auto& [log_terms, variances] = draws.terms;
+  const auto& [log_terms, variances, scores] = draws.terms;
+  const VectorXd log_prior = VectorXd::NullaryExpr(
+      points.rows(), [&](Index i) { return prior.log_density(points.row(i)); });
   const Index events = std::ssize(draws.events);
-  file.sample_stats = {
-      {"lp", each([&](const Draw& d) { return d.log_likelihood + prior.log_density(d.point); })},
-      {"energy", each(&Draw::energy)},
-      {"diverging", each(&Draw::diverged), Kind::boolean},
-      {"acceptance_rate", each(&Draw::acceptance)},
-      {"step_size", each([&](const Draw&) { return state.tuning.step_size; })},
-      {"tree_depth", each(&Draw::depth), Kind::integer},
-      {"n_steps", each(&Draw::steps), Kind::integer},
-      {"total_log_likelihood", log_terms.rowwise().sum()},
-      {"total_variance", variances.rowwise().sum()},
-      {"event_log_likelihood", log_terms.leftCols(events), Kind::per_event},
-      {"event_variance", variances.leftCols(events), Kind::per_event},
-      {"selection_log_likelihood", log_terms.col(events)},
-      {"selection_variance", variances.col(events)}};
+  file.sample_stats = {{"lp", scores.col(0) + log_prior},
+                       {"total_log_likelihood", log_terms.rowwise().sum()},
+                       {"total_variance", variances.rowwise().sum()},
+                       {"event_log_likelihood", log_terms.leftCols(events), Kind::per_event},
+                       {"event_variance", variances.leftCols(events), Kind::per_event},
+                       {"selection_log_likelihood", log_terms.col(events)},
+                       {"selection_variance", variances.col(events)}};
+  // The types that ArviZ expects of these names.
+  const std::map<std::string, Kind> kinds{
+      {"diverging", Kind::boolean}, {"tree_depth", Kind::integer}, {"n_steps", Kind::integer}};
+  for (const auto& [name, values] : draws.samples.statistics) {
+    file.sample_stats.push_back({name, values, kinds.contains(name) ? kinds.at(name) : Kind::real});
+  }
   return file;
+}
+
+/// In PolyChord's layout, which anesthetic reads.
+void write_dead_points(const Draws& draws, const std::filesystem::path& folder) {
+  std::string rows;
+  for (const auto& row : draws.samples.dead_birth.rowwise())
+    rows += fmt::format("{}\n", fmt::join(row, " "));
+  replace_file(folder / kDeadBirthName, rows);
+  std::string names;
+  for (const ParameterInfo& info : draws.parameters)
+    names += fmt::format("{} {}\n", info.name, info.latex);
+  replace_file(folder / kParameterNamesName, names);
 }
 
 }  // namespace
 
-Json write_results(const Config& config, const Json& inputs, const Checkpoint& run, bool converged,
-                   SirenProblem& problem, const std::filesystem::path& folder) {
-  const Draws draws(run.sampler, problem);
-  const EvaluationCounts& counts = run.sampler.evaluations;
-  Json summary{{"format_version", kResultFormatVersion},
-               {"ligeia_version", version()},
-               {"converged", converged},
-               {"seed", run.seed},
-               {"seconds", run.seconds},
-               {"parameters", describe_parameters(draws)},
-               {"evaluations",
-                {{"value", counts.value},
-                 {"gradient", counts.gradient},
-                 {"not_a_number", counts.not_a_number}}},
-               {"sampler", describe_sampler(run.sampler, config.sampler)},
-               {"variance", describe_variance(draws, problem)},
-               {"audits", Json::array()},
-               {"inputs", inputs},
-               {"config", config.resolved}};
-  summary["config"]["seed"] = run.seed;
-  for (const Audit& audit : run.audits) {
-    summary["audits"].push_back({{"refinement", audit.refinement},
-                                 {"spread", audit.spread},
-                                 {"differences", audit.differences}});
+Json write_results(const Config& config, const Provenance& provenance, const Samples& samples,
+                   const std::vector<Audit>& audits, SirenProblem& problem,
+                   const std::filesystem::path& folder) {
+  const Draws draws(samples, problem);
+  Json findings{{"parameters", describe_parameters(draws)}};
+  if (samples.evidence) findings.update(describe_evidence(*samples.evidence, audits.back()));
+  findings["sampler"] = {{"chains", samples.chains},
+                         {"draws", samples.points.rows() / samples.chains}};
+  findings["sampler"].update(samples.diagnostics);
+  findings["variance"] = describe_variance(draws);
+  for (const Audit& audit : audits) {
+    findings["audits"].push_back({{"refinement", audit.refinement},
+                                  {"spread", audit.spread},
+                                  {"differences", audit.differences}});
   }
+  const Json summary = make_summary(config, provenance, findings);
 
   PosteriorFile file = tabulate(draws, problem.prior());
   file.attributes = {{"inference_library", "ligeia"},
                      {"inference_library_version", version()},
                      {"summary", to_text(summary)}};
   file.write(folder / kPosteriorName);
-  replace_file(folder / kSummaryName, to_text(summary) + "\n");
+  std::vector<std::string> written{kPosteriorName};
+  if (samples.dead_birth.size() > 0) {
+    write_dead_points(draws, folder);
+    written.insert(written.end(), {kDeadBirthName, kParameterNamesName});
+  }
+  finish_folder(folder, written, summary);
   return summary;
 }
 

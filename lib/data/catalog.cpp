@@ -18,11 +18,12 @@ constexpr std::size_t kMaxSamples = 500'000'000;
 
 struct Column {
   const char* name;
-  std::vector<double> Samples::* values;
+  std::vector<double> MergerSamples::* values;
 };
-constexpr std::array kColumns{
-    Column{"mass_1", &Samples::mass_1}, Column{"mass_2", &Samples::mass_2},
-    Column{"luminosity_distance", &Samples::distance}, Column{"prior", &Samples::prior}};
+constexpr std::array kColumns{Column{"mass_1", &MergerSamples::mass_1},
+                              Column{"mass_2", &MergerSamples::mass_2},
+                              Column{"luminosity_distance", &MergerSamples::distance},
+                              Column{"prior", &MergerSamples::prior}};
 
 /// `wanted` as the file spells it.
 std::string spelling(const std::vector<std::string>& names, const std::string& wanted,
@@ -57,8 +58,8 @@ std::vector<double> read_column(const HighFive::DataSet& dataset) {
   return values;
 }
 
-Samples read_samples(const HighFive::Group& group) {
-  Samples samples;
+MergerSamples read_samples(const HighFive::Group& group) {
+  MergerSamples samples;
   const std::vector<std::string> names = group.listObjectNames();
   for (const auto& [name, member] : kColumns) {
     const HighFive::DataSet dataset = group.getDataSet(spelling(names, name, "dataset"));
@@ -102,14 +103,14 @@ void read_file(const fs::path& file, const Read& read) {
   });
 }
 
-void write_samples(HighFive::Group group, const Samples& samples) {
+void write_samples(HighFive::Group group, const MergerSamples& samples) {
   for (const auto& [name, member] : kColumns) group.createDataSet(name, samples.*member);
 }
 
 }  // namespace
 
-std::vector<const Samples*> Catalog::groups() const {
-  std::vector<const Samples*> all;
+std::vector<const MergerSamples*> Catalog::groups() const {
+  std::vector<const MergerSamples*> all;
   all.reserve(events.size() + 1);
   for (const Event& event : events) all.push_back(&event.samples);
   all.push_back(&injections.found);

@@ -21,7 +21,7 @@ constexpr std::int64_t kPieceSize = 16384;
 struct Pieces : torch::CustomClassHolder {
   Population population;
   std::shared_ptr<const Catalog> catalog;
-  std::vector<const Samples*> groups;
+  std::vector<const MergerSamples*> groups;
   std::vector<std::int64_t> starts{0};
   int threads = 1;
 
@@ -84,7 +84,7 @@ WeightSums direct_sums(const Population& population, const std::shared_ptr<const
   pieces->groups = catalog->groups();
   pieces->threads = threads;
   std::vector<std::int64_t> sizes;
-  for (const Samples* group : pieces->groups) {
+  for (const MergerSamples* group : pieces->groups) {
     sizes.push_back(static_cast<std::int64_t>(group->size()));
     pieces->starts.push_back(pieces->starts.back() + sizes.back());
   }

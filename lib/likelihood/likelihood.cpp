@@ -19,7 +19,7 @@ constexpr double kDistanceStep = 0.1;
 
 enum Column : std::uint8_t { kLogMass1, kLogMass2, kRatio, kLogRatio, kColumnCount };
 
-SampleColumns to_columns(const Samples& samples) {
+SampleColumns to_columns(const MergerSamples& samples) {
   const std::size_t count = samples.size();
   const std::vector<double> zeros(count);
   SampleColumns result{zeros, zeros, std::vector(kColumnCount, zeros)};
@@ -38,14 +38,14 @@ FusedSum lay_out(const Catalog& catalog, const LikelihoodOptions& options) {
   TORCH_CHECK(options.refinement >= 0 && options.refinement <= LikelihoodOptions::kMaxRefinement,
               "Likelihood: refinement is ", options.refinement, "; it must lie in 0 to ",
               LikelihoodOptions::kMaxRefinement);
-  const std::vector<const Samples*> groups = catalog.groups();
+  const std::vector<const MergerSamples*> groups = catalog.groups();
   return {groups.size(), [&](std::size_t g) { return to_columns(*groups[g]); },
           std::ldexp(kDistanceStep, -options.refinement), options.threads};
 }
 
 Tensor drawn_counts(const Catalog& catalog) {
   std::vector<double> counts;
-  for (const Samples* group : catalog.groups())
+  for (const MergerSamples* group : catalog.groups())
     counts.push_back(static_cast<double>(group->size()));
   counts.back() = catalog.injections.generated;
   return at::tensor(counts, at::kDouble);

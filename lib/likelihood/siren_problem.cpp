@@ -86,7 +86,7 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
   }
   const Estimate exact =
       accuracy_ == kDirect ? likelihood_.direct(point) : likelihood_.fused(point);
-  if (output == kTerms) return at::cat({exact.log_terms[0], exact.variances[0]});
+  if (output == kTerms) return at::cat({exact.log_terms[0], exact.variances[0], scores(exact)});
   std::vector<Tensor> parts{scores(exact)};
   if (output == kGradients) {
     for (const Tensor& score : parts[0].unbind()) parts.push_back(gradient_of(score, point));
@@ -144,9 +144,11 @@ std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Req
 }
 
 SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
-  const MatrixXd both = run(kTerms, points).transpose();
-  return {.log_terms = both.leftCols(both.cols() / 2),
-          .variances = both.rightCols(both.cols() / 2)};
+  const MatrixXd all = run(kTerms, points).transpose();
+  const Index groups = std::ssize(likelihood_.catalog().events) + 1;
+  return {.log_terms = all.leftCols(groups),
+          .variances = all.middleCols(groups, groups),
+          .scores = all.rightCols(all.cols() - 2 * groups)};
 }
 
 void SirenProblem::set_accuracy(int level) {
@@ -157,6 +159,12 @@ void SirenProblem::set_accuracy(int level) {
     for (auto& replays : replays_) replays = {};
   }
   accuracy_ = level;
+}
+
+bool SirenProblem::refine() {
+  if (accuracy_ == kDirect) return false;
+  set_accuracy(accuracy_ + 1);
+  return true;
 }
 
 VectorXd SirenProblem::errors(const MatrixXd& points) {
@@ -178,8 +186,7 @@ std::string SirenProblem::explain_rejection(const MatrixXd& points) {
   };
   Index group = 0;
   const Index misses = all.log_terms.array().isInf().colwise().count().maxCoeff(&group);
-  const std::vector<Evaluation> values = evaluate(points, {});
-  if (std::ranges::none_of(values, [](const auto& v) { return std::isfinite(v.log_likelihood); })) {
+  if (!all.scores.col(0).array().isFinite().any()) {
     if (misses == 0) {
       return "priors: the GW distance does not rise with redshift at any point tried; change the "
              "ranges of the cosmological parameters";
@@ -194,7 +201,7 @@ std::string SirenProblem::explain_rejection(const MatrixXd& points) {
   const double variance = all.variances.rowwise().sum().minCoeff(&best);
   const double largest = all.variances.row(best).maxCoeff(&group);
   return fmt::format(
-      "stability: the chains found no point that passes; at their best the variance of ln L is "
+      "stability: no point was found that passes; at best the variance of ln L is "
       "{:.3g}, with {:.3g} from {}; supply more samples or injections, or loosen the rule",
       variance, largest, name(group));
 }

@@ -85,7 +85,7 @@ class Survey {
   double generated_ = 0;
 };
 
-void append(Samples& samples, const Source& source) {
+void append(MergerSamples& samples, const Source& source) {
   samples.mass_1.push_back(source.mass_1);
   samples.mass_2.push_back(source.mass_1 * source.ratio);
   samples.distance.push_back(source.distance);
@@ -108,7 +108,7 @@ std::vector<Source> draw_events(const Simulation& simulation, const Parameters& 
           accepted.size(), batch * kBatch);
     }
     std::vector<Source> sources(kBatch);
-    Samples samples;
+    MergerSamples samples;
     for (Source& source : sources) append(samples, source = survey.next_found());
     const auto column = [](const std::vector<double>& v) { return at::tensor(v, at::kDouble); };
     const Tensor weights =
@@ -128,7 +128,7 @@ std::vector<Source> draw_events(const Simulation& simulation, const Parameters& 
 
 /// Adds Gaussian noise to ln(chirp mass), ratio and projection, and draws exactly from the
 /// posterior under a prior that is flat in the first two and in the SNR.
-Samples measure(const Source& truth, std::size_t count, Random random) {
+MergerSamples measure(const Source& truth, std::size_t count, Random random) {
   const double looseness = kThreshold / truth.observed_snr;
   const auto observe = [&](double value, double error, Distribution range = {}) {
     range.kind = Distribution::Kind::normal;
@@ -144,7 +144,7 @@ Samples measure(const Source& truth, std::size_t count, Random random) {
   const Distribution snr{.kind = Distribution::Kind::normal, .low = 0, .mean = truth.observed_snr};
 
   const auto beta_shape = [](double x) { return x * std::pow(1 - x, 3); };
-  Samples samples;
+  MergerSamples samples;
   while (samples.size() < count) {
     Source sample{.projection = projection.quantile(random.uniform())};
     if (random.uniform() * beta_shape(0.25) > beta_shape(sample.projection)) continue;

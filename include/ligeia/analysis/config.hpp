@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ligeia/likelihood/siren_problem.hpp"
-#include "ligeia/samplers/hamiltonian.hpp"
+#include "ligeia/samplers/sampler.hpp"
 
 namespace ligeia {
 
@@ -19,7 +19,8 @@ struct Config {
   Population population;
   Prior prior;
   Stability stability;
-  HamiltonianOptions sampler;
+  /// A program may put its own sampler here, and its name in resolved["sampler"]["name"].
+  SamplerFactory sampler;
   int refinement = 0;
   std::optional<std::uint64_t> seed;
   /// The config with every default filled in, but for the seed.

@@ -18,6 +18,11 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
 };
 
+inline void require_range(std::string_view name, double value, double low, double high) {
+  if (value >= low && value <= high) return;
+  throw InputError("{} is {}; it must lie in [{}, {}]", name, value, low, high);
+}
+
 /// Whether two names differ in letter case at most.
 bool same_name(std::string_view a, std::string_view b);
 

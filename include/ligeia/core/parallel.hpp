@@ -15,6 +15,10 @@ int thread_index();
 /// OMP_NUM_THREADS, or else the number of cores that this process may use.
 int available_threads();
 
+/// Keeps LibTorch to one thread. Ligeia spreads work itself, in a way that does not change sums, so
+/// a program calls this first.
+void use_own_threads();
+
 /// Treats denormal numbers as zero on this thread while it lives. The tails of steep mass
 /// spectra are full of them, and each costs an x86 core about a hundred cycles.
 class FlushDenormals {

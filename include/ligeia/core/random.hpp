@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <random>
@@ -20,6 +21,13 @@ class Random {
     Eigen::VectorXd values(size);
     for (double& value : values) value = normal();
     return values;
+  }
+  Eigen::MatrixXd normal(Eigen::Index rows, Eigen::Index columns) {
+    return normal(rows * columns).reshaped(rows, columns);
+  }
+  template <class Range>
+  void shuffle(Range& range) {
+    std::ranges::shuffle(range, engine_);
   }
 
  private:

@@ -8,7 +8,7 @@
 namespace ligeia {
 
 /// Monte Carlo samples of mergers, as the detectors see them.
-struct Samples {
+struct MergerSamples {
   std::vector<double> mass_1;    ///< Detector frame, Msun.
   std::vector<double> mass_2;    ///< Detector frame, Msun; at most mass_1.
   std::vector<double> distance;  ///< GW luminosity distance, Mpc.
@@ -21,12 +21,12 @@ struct Samples {
 /// One detection's posterior samples. Their prior may lack a constant factor.
 struct Event {
   std::string name;
-  Samples samples;
+  MergerSamples samples;
 };
 
 /// The simulated signals that a search found, out of `generated`.
 struct Injections {
-  Samples found;
+  MergerSamples found;
   double generated = 0;
   double analysis_years = 0;
 };
@@ -36,7 +36,7 @@ struct Catalog {
   Injections injections;
 
   /// Each event's samples, then the found injections: the groups that the likelihood sums over.
-  [[nodiscard]] std::vector<const Samples*> groups() const;
+  [[nodiscard]] std::vector<const MergerSamples*> groups() const;
 };
 
 /// Reads and checks files in the layout of docs/files.md. Throws InputError.

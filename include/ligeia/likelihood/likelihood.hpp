@@ -18,6 +18,12 @@ struct Population {
   std::vector<std::string> free;  ///< In the order of a point's columns.
   std::map<std::string, double> fixed;
 
+  [[nodiscard]] std::vector<ParameterInfo> free_parameters() const {
+    std::vector<ParameterInfo> all = model.declaration().parameters;
+    std::erase_if(all, [&](const ParameterInfo& one) { return fixed.contains(one.name); });
+    return all;
+  }
+
   /// `points` is float64 [B, free.size()].
   [[nodiscard]] Parameters at(const Tensor& points) const { return {points, free, fixed}; }
 };

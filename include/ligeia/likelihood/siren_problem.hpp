@@ -43,6 +43,8 @@ class SirenProblem final : public Problem {
   struct Terms {
     Eigen::MatrixXd log_terms;
     Eigen::MatrixXd variances;
+    /// What samplers are given: ln L and then the margins, [B, 1 + M].
+    Eigen::MatrixXd scores;
   };
   Terms terms(const Eigen::MatrixXd& points);
 
@@ -50,9 +52,13 @@ class SirenProblem final : public Problem {
   /// from the direct path, and only the force from grids.
   static constexpr int kDirect = LikelihoodOptions::kMaxRefinement + 1;
   void set_accuracy(int level);
+  /// Goes up a level. Returns false if there is none.
+  bool refine();
   [[nodiscard]] int accuracy() const { return accuracy_; }
 
-  /// The ln L that samplers are given, less the direct path's, [B].
+  /// The ln L that samplers are given, less the direct path's, [B]. Beyond kMaxError, the grids are
+  /// too coarse.
+  static constexpr double kMaxError = 0.05;
   Eigen::VectorXd errors(const Eigen::MatrixXd& points);
 
   [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <cstdint>
-#include <functional>
-#include <vector>
 
-#include "ligeia/samplers/diagnostics.hpp"
-#include "ligeia/samplers/hamiltonian_state.hpp"
-#include "ligeia/samplers/problem.hpp"
+#include "ligeia/samplers/sampler.hpp"
 
 namespace ligeia {
 
@@ -16,7 +11,7 @@ struct HamiltonianOptions {
   Algorithm algorithm = Algorithm::nuts;
   int chains = 4;
   /// Transitions of each chain that adapt the sampler and are not kept.
-  int warmup = 500;
+  int warmup = 400;
   /// Sampling ends when every parameter's bulk and tail ESS reach min_ess and its R-hat is under
   /// max_r_hat, or, unconverged, after max_transitions of each chain.
   double min_ess = 400;
@@ -28,7 +23,9 @@ struct HamiltonianOptions {
   int max_depth = 10;
   /// HMC's mean trajectory length, in units of the posterior's width.
   double path_length = 3;
-  std::uint64_t seed = 0;
+  /// The most draws from a flow that a transition is offered. Warm-up trains the flow unless this
+  /// is 0.
+  int jumps = 32;
 
   /// Throws InputError, naming the option.
   void check() const;
@@ -39,36 +36,6 @@ struct HamiltonianOptions {
 /// Trajectories follow the smoothed force and are weighted by the exact density, so the draws are
 /// exact. Beyond a margin, a penalty stands in for the cut, and only draws that pass are kept.
 /// All chains' points are evaluated in one batch.
-class HamiltonianSampler {
- public:
-  /// Finds dispersed starts. Throws InputError if the prior holds none.
-  HamiltonianSampler(Problem& problem, const HamiltonianOptions& options);
-  /// Goes on from an earlier state(), exactly as that sampler would have.
-  HamiltonianSampler(Problem& problem, const HamiltonianOptions& options, HamiltonianState state);
-
-  /// Takes a round of transitions in every chain. If `interrupted` returns true meanwhile, it
-  /// returns false with the state unchanged. Throws InputError if no point passes the margins.
-  bool advance(const std::function<bool()>& interrupted = {});
-
-  /// Advances until finished().
-  void run();
-
-  /// Drops the draws and keeps the adaptation, for when the problem has changed slightly.
-  void discard_draws();
-
-  [[nodiscard]] bool warming_up() const { return state_.transitions < options_.warmup; }
-  [[nodiscard]] bool converged() const;
-  [[nodiscard]] bool finished() const;
-  /// A forecast of the transitions that each chain has yet to take.
-  [[nodiscard]] double transitions_to_go() const;
-  [[nodiscard]] const HamiltonianState& state() const { return state_; }
-
- private:
-  void update_convergence();
-
-  Problem* problem_;
-  HamiltonianOptions options_;
-  HamiltonianState state_;
-};
+SamplerFactory hamiltonian_sampler(const HamiltonianOptions& options = {});
 
 }  // namespace ligeia

@@ -22,7 +22,10 @@ struct Distribution {
   double sigma = 1;  ///< Likewise.
 
   [[nodiscard]] double quantile(double level) const;
+  /// The inverse of quantile().
+  [[nodiscard]] double level(double value) const;
   [[nodiscard]] double log_density(double value) const;
+  [[nodiscard]] double log_density_slope(double value) const;
 };
 
 struct FreeParameter {
@@ -51,15 +54,34 @@ class Prior {
 
   [[nodiscard]] Eigen::Index dimension() const { return std::ssize(names_); }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// Matches any letter case. Throws InputError for a name that is not a free parameter's.
+  [[nodiscard]] Eigen::Index index_of(const std::string& name) const;
+  [[nodiscard]] const Distribution& distribution(Eigen::Index index) const {
+    return distributions_[index];
+  }
 
   /// Minus infinity outside the prior. With constraints, its constant is good to about 1e-3.
   [[nodiscard]] double log_density(const Eigen::VectorXd& point) const;
+  /// The same, carried on beyond the constraints and the simplex, and its gradient.
+  [[nodiscard]] double unconstrained_log_density(const Eigen::VectorXd& point) const;
+  [[nodiscard]] Eigen::VectorXd log_density_gradient(const Eigen::VectorXd& point) const;
   [[nodiscard]] Eigen::VectorXd draw(Random& random) const;
 
+  /// Whether `point` meets the constraints.
+  [[nodiscard]] bool allows(const Eigen::VectorXd& point) const;
+  /// The share of the unconstrained prior that does, and the most that its logarithm's error is.
+  [[nodiscard]] double allowed_share() const { return allowed_share_; }
+  [[nodiscard]] double allowed_share_error() const;
+
   [[nodiscard]] Eigen::VectorXd from_unit_cube(const Eigen::VectorXd& levels) const;
+  [[nodiscard]] Eigen::VectorXd to_unit_cube(const Eigen::VectorXd& point) const;
+  /// Takes a gradient with respect to the point to one with respect to `levels`.
+  [[nodiscard]] Eigen::VectorXd pull_back_to_cube(const Eigen::VectorXd& levels,
+                                                  const Eigen::VectorXd& gradient) const;
 
   /// In unbounded space the prior is a unit normal.
   [[nodiscard]] Eigen::VectorXd from_unbounded(const Eigen::VectorXd& position) const;
+  [[nodiscard]] Eigen::VectorXd to_unbounded(const Eigen::VectorXd& point) const;
   [[nodiscard]] Eigen::VectorXd draw_unbounded(Random& random) const;
   /// Takes a gradient with respect to the point to one with respect to `position`.
   [[nodiscard]] Eigen::VectorXd pull_back(const Eigen::VectorXd& position,
@@ -73,16 +95,15 @@ class Prior {
   [[nodiscard]] const Eigen::MatrixXd& margin_gradients() const { return margin_gradients_; }
 
  private:
-  [[nodiscard]] Eigen::Index index_of(const std::string& name) const;
-  [[nodiscard]] bool allows(const Eigen::VectorXd& point) const;
   bool add_constraint(const Inequality& constraint, const std::map<std::string, double>& fixed);
-  [[nodiscard]] double allowed_share() const;
+  [[nodiscard]] double measure_allowed_share() const;
 
   std::vector<std::string> names_;
   std::vector<Distribution> distributions_;
   std::vector<Eigen::Index> simplex_;  ///< Shares that are mapped by stick breaking.
   Eigen::MatrixXd margin_gradients_;
   Eigen::VectorXd margin_offsets_;
+  double allowed_share_ = 1;
   double log_constant_ = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ligeia/samplers/diagnostics.hpp"
-#include "ligeia/samplers/problem.hpp"
+#include "posterior_proposal.hpp"
 
 /// Plain data, so that a checkpoint can hold it. Positions are in the prior's unbounded space.
 namespace ligeia {
@@ -14,7 +14,6 @@ namespace ligeia {
 /// A kept draw.
 struct Draw {
   Eigen::VectorXd point;
-  double log_likelihood = 0;
   double energy = 0;
   double acceptance = 0;
   int steps = 0;
@@ -27,6 +26,7 @@ struct WarmupSample {
   Eigen::VectorXd position;
   Eigen::VectorXd gradient;
   double log_density = 0;
+  double log_likelihood = 0;
   double gap = 0;  ///< The exact less the smoothed ln L.
   bool inside = false;
 };
@@ -45,8 +45,12 @@ struct Chain {
   StepSizeSearch step;
   std::vector<WarmupSample> previous_window;
   std::vector<WarmupSample> window;
+  std::vector<WarmupSample>
+      settled;  ///< The finished windows since the chain reached the posterior.
   std::vector<Draw> draws;
-  int divergences = 0;  ///< After warm-up, in kept and discarded transitions alike.
+  /// Transitions after warm-up, kept or not, that diverged, and that took a draw from the flow.
+  int divergences = 0;
+  int jumped = 0;
 };
 
 /// What warm-up settles, for all chains.
@@ -62,7 +66,11 @@ struct HamiltonianState {
   Tuning tuning;
   int transitions = 0;  ///< Of each chain, warm-up included.
   int first_kept = 0;   ///< The first transition that could be kept.
-  EvaluationCounts evaluations;
+                        /// The points evaluated since then.
+  std::int64_t kept_values = 0;
+  std::int64_t kept_gradients = 0;
+  PosteriorProposal jumps;
+  int jump_rounds = 0;  ///< That the flow has been trained for.
   /// The worst values over parameters, when last checked, and the draws a chain had then.
   Convergence worst;
   Eigen::Index checked_draws = 0;
@@ -84,13 +92,18 @@ struct HamiltonianState {
   [[nodiscard]] Eigen::MatrixXd parameter(Eigen::Index index) const {
     return collect([index](const Draw& draw) { return draw.point[index]; });
   }
-
-  /// Those draws, chain after chain: [chains * draws, D].
-  [[nodiscard]] Eigen::MatrixXd points() const {
-    Eigen::MatrixXd all(draw_count() * std::ssize(chains), tuning.scale.rows());
-    for (Eigen::Index i = 0; i < all.cols(); ++i) all.col(i) = parameter(i).reshaped();
-    return all;
-  }
 };
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, point, energy, acceptance, steps, depth, diverged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WarmupSample, position, gradient, log_density, log_likelihood,
+                                   gap, inside)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepSizeSearch, centre, current, average, shortfall, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chain, position, step, previous_window, window, settled, draws,
+                                   divergences, jumped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, scale, step_size, smoothing, penalty)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Convergence, r_hat, ess_bulk, ess_tail)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HamiltonianState, chains, tuning, transitions, first_kept,
+                                   kept_values, kept_gradients, jumps, jump_rounds, worst,
+                                   checked_draws)
 
 }  // namespace ligeia

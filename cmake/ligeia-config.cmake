@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Eigen3)
+find_dependency(fmt)
+find_dependency(nlohmann_json)
+find_dependency(Torch)
+include(${CMAKE_CURRENT_LIST_DIR}/ligeia-targets.cmake)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(ensemble LANGUAGES CXX)
+find_package(ligeia REQUIRED)
+add_executable(ensemble main.cpp)
+target_link_libraries(ensemble PRIVATE ligeia::ligeia)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <utility>
+
+#include "ligeia/samplers/problem.hpp"
+
+namespace ligeia {
+
+/// Thrown through a sampler that has been asked to stop.
+class Interrupted : public std::exception {};
+
+/// Stands between a sampler and a problem, to count evaluations and to end a run at any of them.
+class MonitoredProblem final : public Problem {
+ public:
+  /// evaluate() throws Interrupted once `interrupted` returns true.
+  explicit MonitoredProblem(Problem& problem, std::function<bool()> interrupted = {})
+      : problem_(&problem), interrupted_(std::move(interrupted)) {}
+
+  [[nodiscard]] const Prior& prior() const override { return problem_->prior(); }
+  std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
+  std::string explain_rejection(const Eigen::MatrixXd& points) override {
+    return problem_->explain_rejection(points);
+  }
+
+  EvaluationCounts counts;
+
+ private:
+  Problem* problem_;
+  std::function<bool()> interrupted_;
+};
+
+}  // namespace ligeia

@@ -1,0 +1,75 @@
+#include "posterior_proposal.hpp"
+
+#include <algorithm>
+
+#include "ligeia/samplers/weights.hpp"
+
+namespace ligeia {
+namespace {
+
+/// A refit pays once the ESS to learn from has grown by this factor, and below this efficiency.
+constexpr double kGrowth = 1.1;
+constexpr double kGoodEnough = 0.7;
+
+constexpr int kTrainingSteps = 500;
+/// Of the draws, for each guard.
+constexpr double kGuardShare = 0.07;
+
+/// Weights `probes` as draws from the flow and its guards at random.
+void weigh_as_mixture(Probes& probes, const Prior& prior, const Flow& flow,
+                      const std::vector<Flow>& guards) {
+  const auto count = static_cast<double>(probes.size());
+  const Eigen::MatrixXd positions = positions_of(probes);
+  for (Probe& probe : probes) probe.log_mass = -kNever;
+  const double guarded = kGuardShare * static_cast<double>(guards.size());
+  dilute(probes, log_intensities(prior, {flow, count * (1 - guarded)}, positions));
+  for (const Flow& guard : guards)
+    dilute(probes, log_intensities(prior, {guard, count * kGuardShare}, positions));
+}
+
+}  // namespace
+
+PosteriorProposal PosteriorProposal::from_draws(Problem& problem, const Probes& draws,
+                                                Eigen::Index count, Random& random) {
+  // Neighbours in a chain are alike, so held-out draws could not stop a trained flow overfitting.
+  const Flow gaussian =
+      Flow::identity(problem.prior().dimension())
+          .fitted(Pool::of_posterior(draws, 0).training_points(&Probe::log_likelihood), random,
+                  {.steps = 0});
+  const Probes batch = propose(problem, gaussian, count, random);
+  const double log_evidence = log_sum(each(batch, &Probe::log_weight));
+  if (std::isinf(log_evidence)) return {.flow = gaussian};
+  PosteriorProposal proposal{.flow = gaussian, .pool = Pool::of_posterior(draws, log_evidence)};
+  proposal.pool.add(problem.prior(), gaussian, batch, {&Probe::log_likelihood});
+  return proposal;
+}
+
+Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& random) {
+  const LogFactor likelihood = [this](const Probe& probe) {
+    return power * probe.log_likelihood();
+  };
+  const WeightedPoints data = pool.training_points(likelihood);
+  const double ess = weighted_ess(data.log_weights);
+  const bool refit = efficiency < kGoodEnough && ess > kGrowth * fitted_ess;
+  const Flow next = refit ? flow.fitted(data, random, effort(kTrainingSteps, efficiency)) : flow;
+  // Random counts keep the draws independent, as the error of Z assumes.
+  std::vector<Eigen::Index> counts(guards.size() + 1);
+  for (Eigen::Index i = 0; i < count; ++i)
+    ++counts[std::min(static_cast<std::size_t>(random.uniform() / kGuardShare), guards.size())];
+  const Probes own = propose(problem, next, counts.back(), random);
+  Probes drawn = own;
+  for (std::size_t i = 0; i < guards.size(); ++i) {
+    std::ranges::move(propose(problem, guards[i], counts[i], random), std::back_inserter(drawn));
+  }
+  if (!guards.empty()) weigh_as_mixture(drawn, problem.prior(), next, guards);
+
+  flow = next;
+  if (refit) fitted_ess = ess;
+  efficiency =
+      std::max(efficiency, weighted_ess(each(drawn, &Probe::log_mass) + each(drawn, likelihood)) /
+                               static_cast<double>(count));
+  if (efficiency < kGoodEnough) pool.add(problem.prior(), flow, own, {likelihood});
+  return drawn;
+}
+
+}  // namespace ligeia
