@@ -36,11 +36,11 @@ TEST_CASE("A flow with random weights inverts, and its slope is its Jacobian's")
   const Flow::Mapped back = flow.to_latent(drawn.points);
   CHECK((back.latent - drawn.latent).cwiseAbs().maxCoeff() < 1e-3);
   CHECK((back.log_slope - drawn.log_slope).abs().maxCoeff() < 1e-3);
-  const MatrixXd steps = 2e-3 * MatrixXd::Identity(dimension, dimension);
+  const MatrixXd steps = 5e-4 * MatrixXd::Identity(dimension, dimension);
   for (Index i = 0; i < 20; ++i) {
     const MatrixXd jacobian = (flow.to_latent(steps.rowwise() + drawn.points.row(i)).latent -
                                flow.to_latent((-steps).rowwise() + drawn.points.row(i)).latent) /
-                              4e-3;
+                              1e-3;
     CHECK_THAT(std::log(std::abs(jacobian.determinant())), WithinAbs(drawn.log_slope[i], 0.01));
   }
 }

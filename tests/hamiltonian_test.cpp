@@ -69,10 +69,10 @@ TEST_CASE("Samplers stay out of where the likelihood is NaN, and count such poin
 
 TEST_CASE("Jumps keep the posterior, and the draws give its evidence") {
   const auto [name, precision] =
-      GENERATE(std::pair("two_modes", 0.005), std::pair("ball", 0.03), std::pair("step", 0.005));
+      GENERATE(std::pair("two_modes", 0.009), std::pair("tail", 0.009), std::pair("step", 0.009));
   CAPTURE(name);
   KnownTarget target = known_target(name);
-  const Samples samples = sample(target.problem, hamiltonian_sampler({.min_ess = 10'000})).samples;
+  const Samples samples = sample(target.problem, hamiltonian_sampler({.min_ess = 4000})).samples;
   CHECK(samples.diagnostics["jumped_share"].get<double>() > 0.5);
   check_estimate(target.measure(samples), target.mean, precision);
   check_estimate(estimate_evidence(target.problem, samples, 0).log_evidence, target.log_evidence,

@@ -89,7 +89,7 @@ TEST_CASE("Nested sampling integrates over a simplex") {
 
 TEST_CASE("The importance variant's errors are honest") {
   KnownTarget target = known_target("tail");
-  const SamplerFactory factory = nested_sampler({.live_points = 200, .min_ess = 1000});
+  const SamplerFactory factory = nested_sampler({.live_points = 500, .min_ess = 5000});
   const Eigen::ArrayXd pulls = Eigen::ArrayXd::NullaryExpr(16, [&](Eigen::Index seed) {
     const auto [value, error] =
         sample(target.problem, factory, seed).samples.evidence.value_or(Evidence()).log_evidence;

@@ -22,11 +22,24 @@ constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
 
+/// Resampled draws and Markov chains repeat points, which are evaluated once.
+SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
+  using Eigen::placeholders::all;
+  std::vector<Index> distinct;
+  std::vector<Index> places;
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (i == 0 || points.row(i) != points.row(i - 1)) distinct.push_back(i);
+    places.push_back(std::ssize(distinct) - 1);
+  }
+  const auto [log_terms, variances, scores] = problem.terms(points(distinct, all));
+  return {log_terms(places, all), variances(places, all), scores(places, all)};
+}
+
 /// What is known of each draw, chain after chain.
 struct Draws {
   Draws(const Samples& found, SirenProblem& problem)
       : samples(found),
-        terms(problem.terms(found.points)),
+        terms(terms_at(found.points, problem)),
         parameters(problem.likelihood().population().free_parameters()) {
     for (const Event& event : problem.likelihood().catalog().events) {
       events.push_back(Json::parse(to_text(event.name)));

@@ -77,4 +77,4 @@ def config(small_mock):
     """An analysis that takes a few seconds."""
     analysis = copy.deepcopy(small_mock)
     analysis["priors"].update(H0=[20, 140], mmax=[50, 120])
-    return {**analysis, "sampler": {"warmup": 150, "min_ess": 200}, "seed": 3}
+    return {**analysis, "sampler": {"warmup": 150, "min_ess": 200, "jumps": 0}, "seed": 3}

@@ -39,7 +39,8 @@ def test_the_evidence_matches_quadrature(ligeia, cut_config, sampler):
     draws = result.posterior["H0"].values
     ess = summary["parameters"]["H0"]["ess_bulk"]
     assert draws.mean() == pytest.approx(mean, abs=4 * draws.std() / np.sqrt(ess))
-    assert float(az.ess(result)["H0"]) == pytest.approx(ess, rel=0.25)
+    # ArviZ's estimate from autocorrelations has a relative error of about 3 / sqrt(ESS).
+    assert float(az.ess(result)["H0"]) == pytest.approx(ess, rel=12 / np.sqrt(ess))
 
 
 def test_dead_points_give_the_evidence_within_the_cut(ligeia, cut_config):
