@@ -26,12 +26,13 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kHeldOutOneIn = 8;
 constexpr Index kMaxHeldOut = 4096;
 constexpr int kStepsPerCheck = 20;
-/// In standard errors of a correlation.
-constexpr double kSignificant = 4;
+/// Whitening ignores a coordinate whose correlations are all under this, plus three errors.
+constexpr double kWeakCorrelation = 0.1;
 /// The weight of the control variate. Under 1, mass that leaks to where no points lie has a cost.
 constexpr double kControl = 0.9;
 constexpr double kAveraging = 0.1;
 constexpr double kWeightDecay = 0.01;
+constexpr double kMaxRescaling = 1.5;
 constexpr double kMaxGradient = 5;
 
 /// Draws training or held-out points. Which a point is depends on that point alone, so a flow that
@@ -100,7 +101,7 @@ Flow whitened(Flow flow, const MatrixXd& points, const ArrayXd& weights) {
   // Chance correlations would blur what is fine in one coordinate, such as a funnel's neck.
   const double noise = std::sqrt(weights.square().sum());
   for (Index i = 0; i < correlation.rows(); ++i) {
-    if ((correlation.col(i).array().abs() > kSignificant * noise).count() > 1) continue;
+    if ((correlation.col(i).array().abs() > kWeakCorrelation + 3 * noise).count() > 1) continue;
     correlation.col(i) = correlation.row(i) = Eigen::RowVectorXd::Unit(correlation.rows(), i);
   }
   // With few points, some directions would seem to have no width at all.
@@ -209,7 +210,9 @@ Flow Flow::fitted(const WeightedPoints& data, Random& random, const FlowTraining
     least = value;
   };
   consider(moved);
-  consider(*this);
+  // The old whitening may do better for now, but one far off the scale would stall later fits.
+  const ArrayXd rescaling = moved.whitening.diagonal().cwiseQuotient(whitening.diagonal());
+  if (rescaling.log().abs().maxCoeff() < std::log(kMaxRescaling)) consider(*this);
 
   Optimiser optimiser(best, training);
   for (int steps = 0; steps < training.steps; steps += kStepsPerCheck) {

@@ -155,7 +155,7 @@ class ImportanceNested final : public Sampler {
   /// Batches grow with what has been drawn, so that the flow learns early.
   [[nodiscard]] double batch_size() const {
     const double growing = std::clamp(0.6 * state_.tally.draws, kFirstBatch, kMaxBatch);
-    return std::clamp(1.05 * draws_to_go(), growing / 8, growing);
+    return draws_to_go() > 0 ? std::clamp(1.05 * draws_to_go(), growing / 8, growing) : growing;
   }
 
   [[nodiscard]] bool converged() const {

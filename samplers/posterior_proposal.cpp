@@ -50,8 +50,9 @@ Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& ran
   };
   const WeightedPoints data = pool.training_points(likelihood);
   const double ess = weighted_ess(data.log_weights);
-  const bool refit = efficiency < kGoodEnough && ess > kGrowth * fitted_ess;
-  const Flow next = refit ? flow.fitted(data, random, effort(kTrainingSteps, efficiency)) : flow;
+  const bool refit = last_efficiency < kGoodEnough && ess > kGrowth * fitted_ess;
+  const Flow next =
+      refit ? flow.fitted(data, random, effort(kTrainingSteps, last_efficiency)) : flow;
   // Random counts keep the draws independent, as the error of Z assumes.
   std::vector<Eigen::Index> counts(guards.size() + 1);
   for (Eigen::Index i = 0; i < count; ++i)
@@ -65,10 +66,10 @@ Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& ran
 
   flow = next;
   if (refit) fitted_ess = ess;
-  efficiency =
-      std::max(efficiency, weighted_ess(each(drawn, &Probe::log_mass) + each(drawn, likelihood)) /
-                               static_cast<double>(count));
-  if (efficiency < kGoodEnough) pool.add(problem.prior(), flow, own, {likelihood});
+  last_efficiency = weighted_ess(each(drawn, &Probe::log_mass) + each(drawn, likelihood)) /
+                    static_cast<double>(count);
+  efficiency = std::max(efficiency, last_efficiency);
+  pool.add(problem.prior(), flow, own, {likelihood});
   return drawn;
 }
 

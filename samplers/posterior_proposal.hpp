@@ -12,8 +12,9 @@ struct PosteriorProposal {
   Pool pool;
   /// The flow learns the prior times this power of L.
   double power = 1;
-  /// The best ESS per draw that a batch has had.
+  /// The best ESS per draw that a batch has had, and the last one's.
   double efficiency = 0;
+  double last_efficiency = 0;
   /// The ESS of what the flow was last fitted to.
   double fitted_ess = 0;
 
@@ -23,7 +24,7 @@ struct PosteriorProposal {
 
   void aim_at(double new_power) {
     power = new_power;
-    efficiency = fitted_ess = 0;
+    efficiency = last_efficiency = fitted_ess = 0;
   }
 
   /// Refits the flow if that could gain much, and returns `count` fresh draws from it. If it
@@ -31,6 +32,6 @@ struct PosteriorProposal {
   Probes draw(Problem& problem, Eigen::Index count, Random& random);
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PosteriorProposal, flow, guards, pool, power, efficiency,
-                                   fitted_ess)
+                                   last_efficiency, fitted_ess)
 
 }  // namespace ligeia
