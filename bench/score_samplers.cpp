@@ -129,6 +129,7 @@ int run(int count, char** words) {
       "{:>55}{:>31}{:>13}\n{:12}{:>5}{:>7}{:>9}{:>7}{:>7}{:>8}{:>11}{:>7}{:>7}{:>6}{:>7}{:>6}\n",
       "grads", "ln Z's pull", "mean's pull", "", "done", "s", "calls", "ESS", "ESS/s", "/ESS",
       "ln Z", "error", "mean", "sd", "mean", "sd");
+  std::fflush(stdout);
   bool met = true;
   for (const std::string& name : names) {
     std::vector<Score> scores(seeds);

@@ -182,7 +182,8 @@ class ClassicNested final : public Sampler {
 
   [[nodiscard]] Samples samples() const override {
     const Probes& dead = state_.shells.dead;
-    Samples samples = equal_weight_samples(dead, problem_->prior(), Random{seed_});
+    Samples samples = equal_weight_samples(dead, each(dead, &Probe::log_weight), problem_->prior(),
+                                           Random{seed_});
     samples.evidence = state_.shells.evidence();
     samples.dead_birth.resize(std::ssize(dead), samples.points.cols() + 2);
     samples.dead_birth << points_of(dead, problem_->prior()),

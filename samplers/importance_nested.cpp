@@ -19,6 +19,8 @@ constexpr double kMaxParetoK = 0.7;
 /// Nearly equal weights have a tail of any shape. It is harmless while the largest has under this
 /// share of their sum of squares.
 constexpr double kHarmlessShare = 0.01;
+/// The most posterior mass that the draws may lose when outlying weights are cut back. Z keeps it.
+constexpr double kMaxTruncated = 0.01;
 constexpr double kFirstBatch = 4000;
 constexpr double kMaxBatch = 20000;
 /// The ESS that resampling to equal weights keeps, about.
@@ -34,6 +36,7 @@ struct Tally {
   double ess = 0;  ///< Of the equal-weight draws.
   double pareto_k = 0;
   double largest_share = 0;
+  double truncated_share = 0;
 
   void add(const Probes& batch, double efficiency) {
     const auto count = static_cast<double>(batch.size());
@@ -53,7 +56,7 @@ struct Tally {
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, kept, total, squared_shares, draws, ess, pareto_k,
-                                   largest_share)
+                                   largest_share, truncated_share)
 
 struct State {
   Contours contours;
@@ -93,7 +96,8 @@ class ImportanceNested final : public Sampler {
     samples.converged = converged();
     samples.diagnostics.update({{"levels", state_.contours.levels},
                                 {"posterior_proposals", std::lround(state_.tally.draws)},
-                                {"pareto_k", state_.tally.pareto_k}});
+                                {"pareto_k", state_.tally.pareto_k},
+                                {"truncated_share", state_.tally.truncated_share}});
     return samples;
   }
 
@@ -140,11 +144,14 @@ class ImportanceNested final : public Sampler {
     tally.ess = resampled().resampled_ess.value_or(0);
     const Eigen::ArrayXd weights = each(tally.kept, &Probe::log_weight);
     tally.pareto_k = pareto_k(weights);
+    tally.truncated_share = 1 - std::exp(log_sum(without_outliers(weights)) - log_sum(weights));
     tally.largest_share = normalised(2 * weights).maxCoeff();
   }
 
   [[nodiscard]] Samples resampled() const {
-    return equal_weight_samples(state_.tally.kept, problem_->prior(), Random{seed_});
+    const Probes& kept = state_.tally.kept;
+    return equal_weight_samples(kept, without_outliers(each(kept, &Probe::log_weight)),
+                                problem_->prior(), Random{seed_});
   }
 
   [[nodiscard]] double draws_to_go() const {
@@ -160,6 +167,7 @@ class ImportanceNested final : public Sampler {
 
   [[nodiscard]] bool converged() const {
     return state_.contours.remaining < options_.dlogz && state_.tally.ess >= options_.min_ess &&
+           state_.tally.truncated_share < kMaxTruncated &&
            (state_.tally.pareto_k < kMaxParetoK || state_.tally.largest_share < kHarmlessShare);
   }
   [[nodiscard]] bool capped() const {

@@ -12,6 +12,8 @@ constexpr double kGrowth = 1.1;
 constexpr double kGoodEnough = 0.7;
 
 constexpr int kTrainingSteps = 500;
+/// Learning ends here, which bounds a round's time and a checkpoint's size.
+constexpr std::size_t kMaxPool = 250'000;
 /// Of the draws, for each guard.
 constexpr double kGuardShare = 0.07;
 
@@ -69,7 +71,7 @@ Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& ran
   last_efficiency = weighted_ess(each(drawn, &Probe::log_mass) + each(drawn, likelihood)) /
                     static_cast<double>(count);
   efficiency = std::max(efficiency, last_efficiency);
-  pool.add(problem.prior(), flow, own, {likelihood});
+  if (pool.probes.size() < kMaxPool) pool.add(problem.prior(), flow, own, {likelihood});
   return drawn;
 }
 

@@ -133,11 +133,12 @@ Probes propose(Problem& problem, const Flow& flow, Index count, Random& random) 
   return probes;
 }
 
-Samples equal_weight_samples(const Probes& probes, const Prior& prior, Random random) {
+Samples equal_weight_samples(const Probes& probes, const ArrayXd& log_weights, const Prior& prior,
+                             Random random) {
   std::vector<Index> order(probes.size());
   std::iota(order.begin(), order.end(), 0);
   random.shuffle(order);
-  const ArrayXd weights = each(probes, &Probe::log_weight)(order);
+  const ArrayXd weights = log_weights(order);
   const double ess = weighted_ess(weights);
   const std::vector<Index> chosen = resample(weights, std::lround(2 * ess), random);
   Samples samples{.points = MatrixXd(chosen.size(), prior.dimension())};

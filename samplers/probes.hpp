@@ -69,6 +69,7 @@ Probes propose(Problem& problem, const Flow& flow, Eigen::Index count, Random& r
 
 /// Twice as many draws of equal weight as the probes' ESS, which keeps most of it. A probe's copies
 /// are adjacent, so tools that take the draws for a Markov chain find their true ESS.
-Samples equal_weight_samples(const Probes& probes, const Prior& prior, Random random);
+Samples equal_weight_samples(const Probes& probes, const Eigen::ArrayXd& log_weights,
+                             const Prior& prior, Random random);
 
 }  // namespace ligeia

@@ -38,8 +38,10 @@ std::string format_parameters(const Json& parameters) {
 std::string format_sampler(const Json& sampler) {
   const auto number = [&](const char* key) { return sampler[key].get<double>(); };
   if (sampler.contains("pareto_k")) {
-    return fmt::format("Weights    ESS {:.0f} from {:.0f} proposals, Pareto k {:.2f}\n",
-                       number("weighted_ess"), number("posterior_proposals"), number("pareto_k"));
+    return fmt::format(
+        "Weights    ESS {:.0f} from {:.0f} proposals, Pareto k {:.2f}, {:.1f}% truncated\n",
+        number("weighted_ess"), number("posterior_proposals"), number("pareto_k"),
+        100 * number("truncated_share"));
   }
   if (sampler.contains("insertion_p_value")) {
     return fmt::format(
