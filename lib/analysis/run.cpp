@@ -84,11 +84,8 @@ class Run {
       // Were the process killed while it writes results, a rerun would finish from here.
       save();
       Samples samples = sampler_->samples();
-      if (!samples.evidence && samples.converged) {
-        tell({.status = "estimating the evidence"});
-        samples.evidence = estimate_evidence(monitored_, samples, checkpoint_.seed);
-      }
-      return samples;
+      if (!samples.evidence && samples.converged) add_evidence(samples);
+return samples;
     } catch (const Interrupted&) {
       save();
       return std::nullopt;
@@ -121,6 +118,16 @@ class Run {
     if (since_saved_.seconds() > options_.checkpoint_seconds) save();
     const Sampler::Status status = sampler_->status();
     tell({.status = status.text, .seconds_to_go = round_seconds_ * status.rounds_to_go});
+  }
+
+  void add_evidence(Samples& samples) {
+    tell({.status = "estimating the evidence", .seconds_to_go = round_seconds_});
+    try {
+      samples.evidence = estimate_evidence(monitored_, samples, checkpoint_.seed);
+    } catch (const InputError&) {
+      // Chains can climb to a region that a survey of the prior misses. Their draws still hold.
+      tell({.status = "No evidence: too little of the prior is stable to measure", .notice = true});
+    }
   }
 
   void save() {
