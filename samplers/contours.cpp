@@ -19,6 +19,16 @@ constexpr double kSurvivors = 0.7;
 constexpr double kLeastSurvivors = 25;
 constexpr int kTrainingSteps = 250;
 
+/// The prior mass that passes, from independent draws.
+Measured passing_mass(const Probes& probes) {
+  const ArrayXd masses = each(
+      probes, [](const Probe& probe) { return probe.rank.passes() ? probe.log_mass : kNever; });
+  const double share = std::exp(log_sum(masses));
+  const double variance =
+      1 / std::max(weighted_ess(masses), 1.0) - 1 / static_cast<double>(masses.size());
+  return {std::min(share, 1.0), share * std::sqrt(std::max(variance, 0.0))};
+}
+
 SoftContour soften(const Pool& pool, const Rank& threshold) {
   if (!threshold.passes()) return {threshold};
   const ArrayXd masses = each(pool.probes, &Probe::log_mass);
@@ -57,12 +67,20 @@ Contours Contours::around(const Prior& prior, const FlowShape& shape) {
   return {.flow = flow, .wide_flows = std::vector(kPowers.size(), flow)};
 }
 
+bool Contours::knows_stable_fraction() const {
+  constexpr double kPrecision = 0.035;
+  return finished || contour.threshold.passes() ||
+         stable_fraction.error < kPrecision * stable_fraction.value;
+}
+
 void Contours::advance(Problem& problem, const NestedOptions& options, Random& random) {
   if (!surveyed) {
     surveyed = survey_prior(problem, options.live_points, pool.probes, random);
     pool.log_prior_draws = std::log(pool.probes.size());
     evaluations += options.live_points;
-    if (surveyed) shrink(problem, options);
+    if (!surveyed) return;
+    stable_fraction = passing_mass(pool.probes);
+    shrink(problem, options);
     return;
   }
   const Flow fitted =
@@ -75,6 +93,12 @@ void Contours::advance(Problem& problem, const NestedOptions& options, Random& r
   }
   evaluations += count;
   efficiency = weighted_ess(each(batch, contour) + each(batch, &Probe::log_mass)) / count;
+  // F comes from one fresh batch: the pool would put it several per cent too low.
+  const Measured fresh = passing_mass(batch);
+  if (!knows_stable_fraction() && fresh.value > 0 &&
+      fresh.error * stable_fraction.value <= stable_fraction.error * fresh.value) {
+    stable_fraction = fresh;
+  }
   pool.add(problem.prior(), flow, batch, {contour, &Probe::log_likelihood});
   shrink(problem, options);
 }
@@ -84,12 +108,6 @@ void Contours::shrink(Problem& problem, const NestedOptions& options) {
   std::ranges::copy_if(pool.probes, std::back_inserter(live),
                        [&](const Probe& probe) { return probe.rank > contour.threshold; });
   std::ranges::stable_sort(live, std::greater(), &Probe::rank);
-  if (!contour.threshold.passes() && stable_fraction.error >= 0.01 * stable_fraction.value) {
-    const ArrayXd masses = each(
-        live, [](const Probe& probe) { return probe.rank.passes() ? probe.log_mass : kNever; });
-    const double share = std::min(std::exp(log_sum(masses)), 1.0);
-    stable_fraction = {share, share * std::sqrt((1 - share) / std::max(weighted_ess(masses), 1.0))};
-  }
 
   contour = raised(contour, pool, live, options.live_points);
   require_hope(problem, live, contour.threshold, log_volume);

@@ -30,13 +30,16 @@ struct Contours {
   double log_volume = 0;
   /// What the live points add to ln Z.
   double remaining = std::numeric_limits<double>::infinity();
-  Measured stable_fraction;  ///< Final once the threshold passes, or at the end.
-  double efficiency = 0;     ///< The last level's ESS per draw.
+  Measured stable_fraction;
+  double efficiency = 0;  ///< The last level's ESS per draw.
   int levels = 0;
   double evaluations = 0;
   bool finished = false;
 
   static Contours around(const Prior& prior, const FlowShape& shape = {});
+
+  /// Whether stable_fraction is final.
+  [[nodiscard]] bool knows_stable_fraction() const;
 
   /// Takes one level, or part of the survey of the prior. If evaluate() throws, nothing has
   /// changed.

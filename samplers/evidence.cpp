@@ -58,7 +58,7 @@ Measured bridge(const MatrixXd& at_draws, const ArrayXd& at_proposals) {
 
 Measured stable_fraction(Problem& problem, Random& random) {
   Contours contours = Contours::around(problem.prior());
-  while (!contours.finished && !contours.contour.threshold.passes()) {
+  while (!contours.knows_stable_fraction()) {
     contours.advance(problem, {}, random);
   }
   return contours.stable_fraction;
