@@ -46,11 +46,12 @@ SoftContour soften(const Pool& pool, const Rank& threshold) {
 
 /// The highest contour that keeps `ess`. `live` holds the points inside `contour`, the best first.
 SoftContour raised(SoftContour contour, const Pool& pool, const Probes& live, double ess) {
-  for (double kept = kSurvivors * static_cast<double>(live.size()); kept > kLeastSurvivors;
-       kept *= kSurvivors) {
+  double kept = kSurvivors * static_cast<double>(live.size());
+  while (kept > kLeastSurvivors) {
     const SoftContour next = soften(pool, live[static_cast<std::size_t>(kept)].rank);
     if (weighted_ess(without_outliers(pool.log_weights(next))) < ess) break;
     contour = next;
+    kept *= kSurvivors;
   }
   return contour;
 }

@@ -74,7 +74,7 @@ class Selector {
 /// The cross-entropy, and with volumes also ln(sum q dV). That is zero on average for any flow q,
 /// and its noise cancels the cross-entropy's as q nears p.
 Tensor loss(const Tensor& log_density, const Tensor& log_weights, const Tensor& log_volumes) {
-  const Tensor cross_entropy = -log_density.dot(log_weights.softmax(0));
+  Tensor cross_entropy = -log_density.dot(log_weights.softmax(0));
   if (log_volumes.numel() == 0) return cross_entropy;
   return cross_entropy.add((log_density + log_volumes).logsumexp(0), kControl);
 }
@@ -200,7 +200,7 @@ Flow Flow::fitted(const WeightedPoints& data, Random& random, const FlowTraining
   const Selector held_out(data, true);
   if (std::min(trained_on.ess(), held_out.ess()) < 2) return best;
 
-  const Index test_count = std::min<Index>(2 * data.points.rows() / kHeldOutOneIn, kMaxHeldOut);
+  const Index test_count = std::min(2 * data.points.rows() / Index{kHeldOutOneIn}, kMaxHeldOut);
   const WeightedPoints test = held_out.draw(test_count, random);
   double least = held_out_loss(best, test);
   const auto consider = [&](const Flow& flow) {

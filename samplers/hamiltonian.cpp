@@ -100,8 +100,9 @@ class HamiltonianSampler final : public Sampler {
   [[nodiscard]] Status status() const override {
     Status status{.text = fmt::format("warm-up {}/{}", state_.transitions, options_.warmup),
                   .rounds_to_go = transitions_to_go() / kRoundLength};
-    if (state_.transitions == options_.warmup && options_.jumps > 0) status.text = "training the flow for jumps";
-if (state_.transitions <= options_.warmup) return status;
+    if (state_.transitions == options_.warmup && options_.jumps > 0)
+      status.text = "training the flow for jumps";
+    if (state_.transitions <= options_.warmup) return status;
     status.has_draws = state_.draw_count() >= kRoundLength / 2;
     status.text = fmt::format("{} draws a chain", state_.draw_count());
     if (state_.checked_draws > 0) {

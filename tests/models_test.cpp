@@ -83,11 +83,11 @@ TEST_CASE("The conditional density of m2 integrates to 1 just above mmin") {
 }
 
 TEST_CASE("Steep tapered power laws are normalised") {
-  const auto [alpha, width] = GENERATE(std::pair(60.0, 3.0), std::pair(150.0, 8.0),
-                                       std::pair(200.0, 20.0), std::pair(200.0, 0.001));
-  const std::function<double(double)> shape = [&](double m) {
-    return std::pow(m / 9, -alpha) * planck_taper(m, 9, width);
-  };
+  const std::pair slope_and_taper = GENERATE(std::pair(60.0, 3.0), std::pair(150.0, 8.0),
+                                             std::pair(200.0, 20.0), std::pair(200.0, 0.001));
+  const double alpha = slope_and_taper.first;
+  const double width = slope_and_taper.second;
+  const auto shape = [&](double m) { return std::pow(m / 9, -alpha) * planck_taper(m, 9, width); };
   boost::math::quadrature::tanh_sinh<double> quadrature;
   const double integral =
       quadrature.integrate(shape, 9.0, 9 + width) + quadrature.integrate(shape, 9 + width, 30.0);

@@ -51,7 +51,7 @@ TEST_CASE("Nested sampling finds a cut region that the prior seldom reaches") {
   target.margin = [](const VectorXd& x) { return ValueAndGradient{x.norm() - 0.2, x}; };
   // P(chi-squared with three degrees < 0.04), and the ball's share of the box.
   const double mass =
-      std::erf(0.2 / std::sqrt(2)) - 0.2 * std::exp(-0.02) * std::sqrt(2 / std::numbers::pi);
+      std::erf(0.2 / std::numbers::sqrt2) - 0.2 * std::exp(-0.02) * std::sqrt(2 / std::numbers::pi);
   const double share = 4 * std::numbers::pi / 3 * 1e-6;
   const KnownTarget ball{"", target, std::log(mass / 8000), [](const VectorXd& x) { return x[0]; },
                          0};

@@ -85,7 +85,7 @@ class Run {
       save();
       Samples samples = sampler_->samples();
       if (!samples.evidence && samples.converged) add_evidence(samples);
-return samples;
+      return samples;
     } catch (const Interrupted&) {
       save();
       return std::nullopt;
