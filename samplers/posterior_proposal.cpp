@@ -17,16 +17,18 @@ constexpr std::size_t kMaxPool = 250'000;
 /// Of the draws, for each guard.
 constexpr double kGuardShare = 0.07;
 
-/// Weights `probes` as draws from the flow and its guards at random.
-void weigh_as_mixture(Probes& probes, const Prior& prior, const Flow& flow,
-                      const std::vector<Flow>& guards) {
-  const auto count = static_cast<double>(probes.size());
+/// The draws that `mixture[origin]` gave, weighted as draws from the whole mixture. They keep their
+/// own flow's density: far out, float32 cannot find it again from the position.
+Probes within_mixture(Probes probes, const Prior& prior, const std::vector<Pool::Source>& mixture,
+                      std::size_t origin) {
+  if (probes.empty()) return probes;
+  const double surplus = std::log(static_cast<double>(probes.size()) / mixture[origin].draws);
+  for (Probe& probe : probes) probe.log_mass += surplus;
   const Eigen::MatrixXd positions = positions_of(probes);
-  for (Probe& probe : probes) probe.log_mass = -kNever;
-  const double guarded = kGuardShare * static_cast<double>(guards.size());
-  dilute(probes, log_intensities(prior, {flow, count * (1 - guarded)}, positions));
-  for (const Flow& guard : guards)
-    dilute(probes, log_intensities(prior, {guard, count * kGuardShare}, positions));
+  for (std::size_t i = 0; i < mixture.size(); ++i) {
+    if (i != origin) dilute(probes, log_intensities(prior, mixture[i], positions));
+  }
+  return probes;
 }
 
 }  // namespace
@@ -60,11 +62,18 @@ Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& ran
   for (Eigen::Index i = 0; i < count; ++i)
     ++counts[std::min(static_cast<std::size_t>(random.uniform() / kGuardShare), guards.size())];
   const Probes own = propose(problem, next, counts.back(), random);
-  Probes drawn = own;
+  const double each_guard = kGuardShare * static_cast<double>(count);
+  std::vector<Pool::Source> mixture;
+  mixture.reserve(counts.size());
+  for (const Flow& guard : guards) mixture.push_back({guard, each_guard});
+  mixture.push_back(
+      {next, static_cast<double>(count) - each_guard * static_cast<double>(guards.size())});
+  Probes drawn = within_mixture(own, problem.prior(), mixture, guards.size());
   for (std::size_t i = 0; i < guards.size(); ++i) {
-    std::ranges::move(propose(problem, guards[i], counts[i], random), std::back_inserter(drawn));
+    std::ranges::move(
+        within_mixture(propose(problem, guards[i], counts[i], random), problem.prior(), mixture, i),
+        std::back_inserter(drawn));
   }
-  if (!guards.empty()) weigh_as_mixture(drawn, problem.prior(), next, guards);
 
   flow = next;
   if (refit) fitted_ess = ess;

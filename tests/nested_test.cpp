@@ -99,6 +99,13 @@ TEST_CASE("The importance variant's errors are honest") {
   CHECK_THAT(std::sqrt(pulls.square().mean()), WithinAbs(1.075, 0.525));
 }
 
+TEST_CASE("A draw so far out that its flow cannot map it back keeps a sane weight") {
+  KnownTarget target = known_target("shells_2");
+  const Samples samples =
+      sample(target.problem, nested_sampler({.max_evaluations = 100'000}), 10).samples;
+  check_estimate(samples.evidence.value_or(Evidence()).log_evidence, target.log_evidence, 0.01);
+}
+
 TEST_CASE("Nested sampling resumes exactly") {
   KnownTarget target = known_target("tail");
   check_resumption(target.problem, nested_sampler(either_variant()));
