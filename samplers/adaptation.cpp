@@ -16,6 +16,8 @@ using Eigen::VectorXd;
 
 /// Until this share of warm-up, chains may still be on their way to the posterior.
 constexpr double kSettling = 0.3;
+/// Until this share, stray chains are moved to the best one.
+constexpr double kRescuing = 0.7;
 /// From this share on, only the step size adapts.
 constexpr double kFrozen = 0.85;
 constexpr int kFirstWindow = 10;
@@ -70,9 +72,14 @@ void adapt_penalty(HamiltonianState& state) {
   state.tuning.penalty = std::clamp(state.tuning.penalty * factor, kLeastPenalty, kMaxPenalty);
 }
 
-/// Moves chains whose density is so far below the best chain's that their mode holds no mass.
+/// Moves chains whose density is so far below the best chain's that their mode holds no mass, and
+/// those that have stayed beyond a cut while others have not.
 void rescue_chains(std::vector<Chain>& chains) {
-  const auto level = [](const Chain& c) { return window_mean(c, &WarmupSample::log_density); };
+  const auto settled = [](const Chain& c) { return window_mean(c, &WarmupSample::inside) > 0.1; };
+  const bool any_settled = std::ranges::any_of(chains, settled);
+  const auto level = [&](const Chain& c) {
+    return any_settled && !settled(c) ? -HUGE_VAL : window_mean(c, &WarmupSample::log_density);
+  };
   const Chain best = *std::ranges::max_element(chains, {}, level);
   for (Chain& chain : chains) {
     if (level(chain) > level(best) - negligible_drop(best.position.size())) continue;
@@ -127,11 +134,11 @@ MatrixXd fisher_scale(const MatrixXd& positions, const MatrixXd& gradients) {
 
 void end_window(HamiltonianState& state, int warmup) {
   if (state.transitions < warmup) {
-    if (state.transitions > kSettling * warmup / 2) adapt_penalty(state);
-    if (state.transitions > kSettling * warmup) adapt_smoothing(state);
-    if (state.transitions > kSettling * warmup / 2 && state.transitions < warmup / 2) {
-      rescue_chains(state.chains);
+    if (state.transitions > kSettling * warmup / 2) {
+      if (state.transitions < kRescuing * warmup) rescue_chains(state.chains);
+      adapt_penalty(state);
     }
+    if (state.transitions > kSettling * warmup) adapt_smoothing(state);
     state.tuning.scale = fisher_scale(pool(state.chains, &WarmupSample::position),
                                       pool(state.chains, &WarmupSample::gradient));
   }

@@ -129,8 +129,9 @@ class HamiltonianSampler final : public Sampler {
     VectorXd steepness = VectorXd::Ones(problem_->prior().dimension());
     for (const Site& site : evaluate_sites(*problem_, positions, state_.tuning)) {
       if (site.gradient.allFinite()) steepness += site.gradient.cwiseAbs() / options_.chains;
-      state_.chains.push_back(
-          {.position = site.position, .step = search_from(state_.tuning.step_size)});
+      state_.chains.push_back({.position = site.position,
+                               .last_inside = site.inside ? site.position : VectorXd(),
+                               .step = search_from(state_.tuning.step_size)});
     }
     state_.tuning.scale = steepness.cwiseInverse().cwiseSqrt().asDiagonal();
   }

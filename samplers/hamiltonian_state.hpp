@@ -42,6 +42,9 @@ struct StepSizeSearch {
 
 struct Chain {
   Eigen::VectorXd position;
+  /// Its last position that passed every margin, if any, and the transitions since.
+  Eigen::VectorXd last_inside;
+  int excursion = 0;
   StepSizeSearch step;
   std::vector<WarmupSample> previous_window;
   std::vector<WarmupSample> window;
@@ -98,8 +101,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Draw, point, energy, acceptance, steps, depth
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WarmupSample, position, gradient, log_density, log_likelihood,
                                    gap, inside)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepSizeSearch, centre, current, average, shortfall, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chain, position, step, previous_window, window, settled, draws,
-                                   divergences, jumped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chain, position, last_inside, excursion, step, previous_window,
+                                   window, settled, draws, divergences, jumped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, scale, step_size, smoothing, penalty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Convergence, r_hat, ess_bulk, ess_tail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HamiltonianState, chains, tuning, transitions, first_kept,

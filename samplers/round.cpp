@@ -17,6 +17,7 @@ using Eigen::VectorXd;
 /// Before the metric fits, long trajectories are wasted.
 constexpr int kEarlyTransitions = 50;
 constexpr int kEarlyDepth = 6;
+constexpr int kMaxExcursion = 25;
 /// A transition is offered flow draws up to this ESS, unless their ESS per draw is under this.
 constexpr double kOfferedEss = 4;
 constexpr double kLeastEfficiency = 0.01;
@@ -34,7 +35,10 @@ class Round {
     for (const Chain& chain : state.chains) {
       walkers_.push_back({.index = walkers_.size(),
                           .number = state.transitions,
-                          .added = {.position = chain.position, .step = chain.step}});
+                          .added = {.position = chain.position,
+                                    .last_inside = chain.last_inside,
+                                    .excursion = chain.excursion,
+                                    .step = chain.step}});
     }
     if (state.jumps.efficiency > kLeastEfficiency) {
       offers_each_ = std::min(options.jumps,
@@ -70,6 +74,8 @@ class Round {
     for (const Walker& walker : walkers_) {
       Chain& chain = state.chains[walker.index];
       chain.position = walker.added.position;
+      chain.last_inside = walker.added.last_inside;
+      chain.excursion = walker.added.excursion;
       chain.step = walker.added.step;
       chain.divergences += walker.added.divergences;
       chain.jumped += walker.added.jumped;
@@ -112,6 +118,7 @@ class Round {
     Chain& added = walker.added;
     added.position = site.position;
     const bool jumped = jump(walker, site);
+    const bool recalled = recall(added, site);
     if (walker.number < options_.warmup) {
       update(added.step, draw.acceptance, options_.target_acceptance);
       added.window.push_back({.position = site.position,
@@ -123,11 +130,25 @@ class Round {
     } else if (walker.number >= state_.first_kept) {
       added.divergences += draw.diverged ? 1 : 0;
       added.jumped += jumped ? 1 : 0;
-      draw.point = problem_.prior().from_unbounded(site.position);
-      if (site.inside) added.draws.push_back(std::move(draw));
+      draw.point = problem_.prior().from_unbounded(recalled ? added.position : site.position);
+      if (site.inside || recalled) added.draws.push_back(std::move(draw));
     }
     walker.transition.reset();
-    if (++walker.number < end_ && !jumped) begin(walker, site);
+    if (++walker.number < end_ && !jumped && !recalled) begin(walker, site);
+  }
+
+  /// Beyond a cut, a spike of Monte Carlo noise can outweigh the penalty and trap a chain. So a
+  /// long excursion is rejected as a whole, like any other proposal.
+  static bool recall(Chain& chain, const Site& site) {
+    if (site.inside) {
+      chain.last_inside = chain.position;
+      chain.excursion = 0;
+    }
+    if (site.inside || chain.last_inside.size() == 0 || ++chain.excursion < kMaxExcursion)
+      return false;
+    chain.position = chain.last_inside;
+    chain.excursion = 0;
+    return true;
   }
 
   /// Offers the chain some of the flow's draws in turn, under Metropolis' rule. The moves are

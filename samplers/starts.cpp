@@ -10,6 +10,8 @@ namespace ligeia {
 namespace {
 
 constexpr int kDrawsPerStart = 128;
+/// With so many draws that pass for each start, the others are left out.
+constexpr int kLeastChoice = 4;
 constexpr int kMaxAttempts = 8;
 constexpr double kPenalty = 100;
 constexpr std::uint64_t kStream = std::numeric_limits<std::uint64_t>::max();
@@ -17,6 +19,7 @@ constexpr std::uint64_t kStream = std::numeric_limits<std::uint64_t>::max();
 struct Candidate {
   Eigen::VectorXd position;
   double score = 0;
+  bool passes = false;
   double separation = std::numeric_limits<double>::infinity();  ///< From the starts so far.
 };
 
@@ -35,10 +38,15 @@ std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_
     const std::vector<Evaluation> results = problem.evaluate(points, {});
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
       const double score = results[i].log_likelihood - penalty(results[i].margins, kPenalty);
-      if (std::isfinite(score)) candidates.push_back({positions.row(i), score});
+      if (std::isfinite(score))
+        candidates.push_back({positions.row(i), score, (results[i].margins.array() <= 0).all()});
     }
   }
   if (candidates.empty()) throw InputError("{}", problem.explain_rejection(points));
+  // Beyond a cut, ln L can be high by chance alone.
+  if (std::ranges::count_if(candidates, &Candidate::passes) >= Eigen::Index{kLeastChoice} * count) {
+    std::erase_if(candidates, [](const Candidate& one) { return !one.passes; });
+  }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   return candidates;
 }

@@ -67,6 +67,19 @@ TEST_CASE("Samplers stay out of where the likelihood is NaN, and count such poin
   CHECK(check_target(target, 0.011).evaluations.not_a_number > 0);
 }
 
+TEST_CASE("A spike beyond the cut that outweighs the penalty does not hold a chain") {
+  Target trapped(box(1, 10), [](const VectorXd& x) {
+    const double spike = 1e4 * std::exp(-2 * std::pow(x[0] - 6, 2));
+    return ValueAndGradient{spike - x[0] * x[0] / 2, -x.array() - 4 * (x[0] - 6) * spike};
+  });
+  trapped.margin = [](const VectorXd& x) {
+    return ValueAndGradient{x[0] / 100, VectorXd::Constant(1, 0.01)};
+  };
+  check_target(
+      {"", trapped, 0, [](const VectorXd& x) { return x[0]; }, -std::sqrt(2 / std::numbers::pi)},
+      0.02, {.min_ess = 2000});
+}
+
 TEST_CASE("Jumps keep the posterior, and the draws give its evidence") {
   const auto [name, precision] =
       GENERATE(std::pair("two_modes", 0.009), std::pair("tail", 0.009), std::pair("step", 0.009));
