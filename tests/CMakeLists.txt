@@ -30,12 +30,14 @@ catch_discover_tests(sampler_tests)
 catch_discover_tests(likelihood_tests)
 
 # The program is tested as its users meet it, and its results are read by ArviZ.
+# With one thread each, the topics share the cores best.
+set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
+  CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
 foreach(topic bad_input evidence fit install reference_values resume run scan simulate)
   add_test(NAME "program: ${topic}"
     COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider test_${topic}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
   set_tests_properties("program: ${topic}" PROPERTIES
-    ENVIRONMENT "LIGEIA=$<TARGET_FILE:ligeia_cli>;CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH};CXX=${CMAKE_CXX_COMPILER}"
-    PROCESSORS 2
+    ENVIRONMENT "${program_environment}"
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()
