@@ -14,38 +14,30 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
 
-find_path(BOOST_HEADERS boost/version.hpp REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(HighFive REQUIRED)
-find_package(HDF5 REQUIRED COMPONENTS C HL)
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
+set(LIGEIA_PACKED_HEADERS "" CACHE PATH
+  "Build only what reads no files, with these headers in place of libraries (see bench/gpu)")
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(OpenSSL REQUIRED)
+find_package(CUDAToolkit 12.9 QUIET)
+option(LIGEIA_CUDA "Build with CUDA" ${CUDAToolkit_FOUND})
+if(LIGEIA_CUDA)
+  find_package(CUDAToolkit 12.9 REQUIRED)
+endif()
+# LibTorch would ask a card for this, but Ligeia compiles no kernel of its own ahead of time.
+set(TORCH_CUDA_ARCH_LIST 8.0)
 find_package(Torch REQUIRED)
 
 add_library(ligeia_base INTERFACE)
 target_include_directories(ligeia_base INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_include_directories(ligeia_base SYSTEM INTERFACE $<BUILD_INTERFACE:${BOOST_HEADERS}>)
-target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_features(ligeia_base INTERFACE cxx_std_20)
 
 # Whatever needs no LibTorch is built apart, since its headers take long to compile.
 add_library(ligeia_plain OBJECT
-  lib/analysis/checkpoint.cpp
-  lib/analysis/fit_report.cpp
-  lib/analysis/json_input.cpp
-  lib/analysis/posterior_file.cpp
-  lib/analysis/report.cpp
   lib/core/error.cpp
   lib/core/inequality.cpp
   lib/core/parallel.cpp
   lib/core/version.cpp
-  lib/data/catalog.cpp
-  lib/data/files.cpp
   lib/likelihood/kernel.cpp
   lib/likelihood/layout.cpp
   lib/replay/loops.cpp
@@ -77,20 +69,9 @@ target_compile_definitions(ligeia_plain PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 set_source_files_properties(lib/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS LIGEIA_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ligeia_plain
-  PUBLIC ligeia_base
-  PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenMP::OpenMP_CXX OpenSSL::Crypto)
+target_link_libraries(ligeia_plain PUBLIC ligeia_base PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(ligeia SHARED
-  lib/analysis/compare.cpp
-  lib/analysis/config.cpp
-  lib/analysis/evaluate.cpp
-  lib/analysis/fit.cpp
-  lib/analysis/population_config.cpp
-  lib/analysis/result_folder.cpp
-  lib/analysis/results.cpp
-  lib/analysis/run.cpp
-  lib/analysis/scan.cpp
   lib/core/torch_threads.cpp
   lib/likelihood/direct.cpp
   lib/likelihood/fused_sum.cpp
@@ -100,8 +81,8 @@ add_library(ligeia SHARED
   lib/replay/lowering.cpp
   lib/replay/recording.cpp
   lib/replay/replay.cpp
+  lib/replay/trace.cpp
   lib/simulate/simulate.cpp
-  lib/simulate/simulate_files.cpp
   models/axis.cpp
   models/broken_power_law.cpp
   models/cosmology.cpp
@@ -118,12 +99,70 @@ add_library(ligeia SHARED
   models/smooth_power_laws.cpp
   samplers/couplings.cpp
   samplers/flow.cpp
-  samplers/flow_training.cpp)
+  samplers/flow_training.cpp
+  samplers/repeated.cpp)
 add_library(ligeia::ligeia ALIAS ligeia)
-target_include_directories(ligeia PRIVATE lib)
+target_include_directories(ligeia PRIVATE lib cuda_ext)
 target_link_libraries(ligeia PUBLIC ligeia_base torch PRIVATE ligeia_plain)
 target_precompile_headers(ligeia PRIVATE
   <ATen/ATen.h> <Eigen/Core> <fmt/format.h> <nlohmann/json.hpp>)
+
+if(TARGET torch_cuda)
+  set_source_files_properties(samplers/repeated.cpp PROPERTIES
+    COMPILE_DEFINITIONS LIGEIA_TORCH_CUDA SKIP_PRECOMPILE_HEADERS ON)
+endif()
+add_subdirectory(cuda_ext)
+
+add_library(ligeia_emulator STATIC EXCLUDE_FROM_ALL tests/emulator/emulated_gpu.cpp)
+target_link_libraries(ligeia_emulator PUBLIC ligeia_base PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(ligeia_emulator PUBLIC cuda_ext tests)
+target_compile_definitions(ligeia_emulator PUBLIC $<$<BOOL:${LIGEIA_CUDA}>:LIGEIA_CUDA> PRIVATE
+  LIGEIA_HOST_COMPILER="${CMAKE_CXX_COMPILER}" LIGEIA_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+add_executable(check_gpu EXCLUDE_FROM_ALL bench/check_gpu.cpp)
+target_link_libraries(check_gpu PRIVATE ligeia ligeia_emulator)
+target_compile_options(check_gpu PRIVATE -O1)
+
+if(LIGEIA_PACKED_HEADERS)
+  target_include_directories(ligeia_base SYSTEM INTERFACE ${LIGEIA_PACKED_HEADERS})
+  target_compile_definitions(ligeia_base INTERFACE FMT_HEADER_ONLY)
+  # Without its library, Highway cannot choose among instruction sets at run time.
+  set_source_files_properties(lib/likelihood/kernel.cpp lib/replay/loops.cpp PROPERTIES
+    COMPILE_DEFINITIONS "HWY_HEADER_ONLY;HWY_COMPILE_ONLY_STATIC" COMPILE_OPTIONS "-march=haswell;-maes")
+  return()
+endif()
+
+find_path(BOOST_HEADERS boost/version.hpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HighFive REQUIRED)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+target_include_directories(ligeia_base SYSTEM INTERFACE $<BUILD_INTERFACE:${BOOST_HEADERS}>)
+target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenSSL::Crypto)
+target_sources(ligeia_plain PRIVATE
+  lib/analysis/checkpoint.cpp
+  lib/analysis/fit_report.cpp
+  lib/analysis/json_input.cpp
+  lib/analysis/posterior_file.cpp
+  lib/analysis/report.cpp
+  lib/data/catalog.cpp
+  lib/data/files.cpp)
+target_sources(ligeia PRIVATE
+  lib/analysis/compare.cpp
+  lib/analysis/config.cpp
+  lib/analysis/evaluate.cpp
+  lib/analysis/fit.cpp
+  lib/analysis/population_config.cpp
+  lib/analysis/result_folder.cpp
+  lib/analysis/results.cpp
+  lib/analysis/run.cpp
+  lib/analysis/scan.cpp
+  lib/simulate/simulate_files.cpp)
 
 add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)
 set_target_properties(ligeia_cli PROPERTIES OUTPUT_NAME ligeia)
@@ -139,7 +178,7 @@ target_include_directories(ligeia_targets PUBLIC bench)
 
 include(CMakePackageConfigHelpers)
 set_target_properties(ligeia ligeia_cli PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib;${CMAKE_BUILD_RPATH}")
+  INSTALL_RPATH "$ORIGIN/../lib;${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ligeia_cli)
 install(TARGETS ligeia ligeia_base EXPORT ligeia LIBRARY DESTINATION lib)
 install(DIRECTORY include/ligeia DESTINATION include)

@@ -35,15 +35,16 @@ struct Arguments {
   FitOptions fit;
   ScanOptions scan;
   std::vector<std::filesystem::path> folders;
+
+  [[nodiscard]] Config read() const {
+    return read_config(config, device == "cuda" ? in_context("--device cuda", open_gpu) : nullptr);
+  }
 };
 
 /// Calls `action(config, options)` with progress on show, and reports its result.
 template <class Action>
 int analyse(const Arguments& arguments, const char* when_stopped, const Action& action) {
-  if (arguments.device == "cuda") {
-    throw InputError("--device cuda: this build has no GPU support; use --device cpu");
-  }
-  const Config config = read_config(arguments.config);
+  const Config config = arguments.read();
   for (const int signal : {SIGTERM, SIGINT}) {
     std::signal(signal, [](int number) { received_signal = number; });
   }
@@ -81,7 +82,7 @@ int fit(const Arguments& arguments) {
 int scan_grid(const Arguments& arguments) {
   ScanOptions options = arguments.scan;
   options.threads = arguments.threads;
-  fmt::print("{}", scan(read_config(arguments.config), options).to_csv());
+  fmt::print("{}", scan(arguments.read(), options).to_csv());
   return kDone;
 }
 
@@ -91,14 +92,14 @@ int compare(const Arguments& arguments) {
 }
 
 int evaluate(const Arguments& arguments) {
-  const Config config = read_config(arguments.config);
+  const Config config = arguments.read();
   const Eigen::MatrixXd points = read_points(arguments.points, config);
   fmt::print("{}\n", evaluate_points(config, points, arguments.direct, arguments.threads).dump(2));
   return kDone;
 }
 
 int bench(const Arguments& arguments) {
-  const Config config = read_config(arguments.config);
+  const Config config = arguments.read();
   const Eigen::MatrixXd points = read_points(arguments.points, config);
   fmt::print("{}\n", time_points(config, points, arguments.threads).dump());
   return kDone;
@@ -147,9 +148,9 @@ int dispatch(int count, char** words) {
   for (CLI::App* command : {run_command, fit_command, scan_command, eval_command, bench_command}) {
     command->add_option("--threads", arguments.threads, "Default: every core")
         ->check(CLI::Range(1, 1024));
-  }
-  for (CLI::App* command : {run_command, fit_command}) {
-    command->add_option("--device", arguments.device)->check(CLI::IsMember({"cpu", "cuda"}));
+    command->add_option("--device", arguments.device)
+        ->capture_default_str()
+        ->check(CLI::IsMember({"cpu", "cuda"}));
   }
   fit_command->add_flag_callback(
       "--map", [&] { arguments.fit.objective = Objective::posterior; },

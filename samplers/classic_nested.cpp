@@ -18,7 +18,7 @@ using Eigen::MatrixXd;
 
 /// The share of the live points that a round replaces.
 constexpr double kReplaced = 0.25;
-constexpr FlowTraining kTraining{.steps = 100};
+constexpr int kTrainingSteps = 100;
 /// Walkers stop when their mean correlation with their starts has fallen to this.
 constexpr double kMemory = 0.01;
 constexpr int kMaxSteps = 1000;
@@ -237,8 +237,9 @@ class ClassicNested final : public Sampler {
   void refill(Random& random) {
     Probes survivors = state_.live;
     random.shuffle(survivors);
-    const Flow flow = state_.flow.fitted(
-        {positions_of(survivors), ArrayXd::Zero(std::ssize(survivors))}, random, kTraining);
+    const Flow flow =
+        state_.flow.fitted({positions_of(survivors), ArrayXd::Zero(std::ssize(survivors))}, random,
+                           {.steps = kTrainingSteps, .device = problem_->tensor_device()});
     Probes starts(options_.live_points - survivors.size());
     for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = survivors[i % survivors.size()];
 

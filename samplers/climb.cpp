@@ -179,7 +179,7 @@ Eigen::ArrayXd objective_at(Problem& problem, Objective objective, const MatrixX
   if (objective == Objective::likelihood) values(allowed) = 0;
   const auto results = problem.evaluate(points(allowed, Eigen::placeholders::all), {});
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const bool passes = !cut || (results[i].margins.array() <= 0).all();
+    const bool passes = !cut || results[i].passes();
     values[allowed[i]] += passes ? std::fmax(results[i].log_likelihood, kNever) : kNever;
   }
   return values;

@@ -84,8 +84,8 @@ void Contours::advance(Problem& problem, const NestedOptions& options, Random& r
     shrink(problem, options);
     return;
   }
-  const Flow fitted =
-      flow.fitted(pool.training_points(contour), random, effort(kTrainingSteps, efficiency));
+  const Flow fitted = flow.fitted(pool.training_points(contour), random,
+                                  effort(problem, kTrainingSteps, efficiency));
   const Probes batch = propose(problem, fitted, std::lround(kBatch * options.live_points), random);
   const auto count = static_cast<double>(batch.size());
   flow = fitted;

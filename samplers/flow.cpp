@@ -16,11 +16,13 @@ using Eigen::MatrixXd;
 
 /// On a CPU, larger batches fall out of the cache.
 constexpr Index kCpuBatch = 512;
+/// A smaller batch is done on the CPU before a GPU has launched its kernels.
+constexpr Index kLeastGpuBatch = 256;
 
 /// Passes the rows of `values` through the couplings in place, and returns their log_slope.
 Eigen::ArrayXd pass(const Flow& flow, MatrixXd& values, bool inverse) {
   const c10::InferenceMode no_autograd;
-  const at::Device device(flow.device);
+  const at::Device device(values.rows() < kLeastGpuBatch ? "cpu" : flow.device);
   const Couplings couplings(values.cols(), flow.shape, device);
   const at::Tensor weights = couplings.upload(flow.weights);
   const double linear =

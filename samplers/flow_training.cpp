@@ -11,6 +11,7 @@
 #include "ligeia/core/parallel.hpp"
 #include "ligeia/samplers/flow.hpp"
 #include "ligeia/samplers/weights.hpp"
+#include "repeated.hpp"
 #include "symmetric.hpp"
 
 namespace ligeia {
@@ -142,38 +143,47 @@ class Optimiser {
         weights_(couplings_.upload(flow.weights)),
         average_(weights_.clone()),
         moments_{at::zeros_like(weights_), at::zeros_like(weights_)},
-        step_(weights_.new_zeros({})) {}
+        step_(weights_.new_zeros({})),
+        rate_(at::scalar_tensor(
+            0, weights_.options().dtype(weights_.is_cpu() ? at::kDouble : at::kFloat))),
+        descend_(repeated([this] { descend(); }, weights_.device())) {}
+  Optimiser(const Optimiser&) = delete;
+  Optimiser& operator=(const Optimiser&) = delete;
+  ~Optimiser() = default;
 
   /// Takes a step on each batch of `data`, and returns the averaged flow.
   const Flow& train(const WeightedPoints& data) {
-    const Tensor points = couplings_.batch((data.points.rowwise() - flow_.centre.transpose()) *
-                                           flow_.whitening.transpose());
-    const Tensor log_weights = couplings_.upload(data.log_weights.cast<float>());
-    const Tensor log_volumes = couplings_.upload(data.log_volumes.cast<float>());
+    const std::array all{couplings_.batch((data.points.rowwise() - flow_.centre.transpose()) *
+                                          flow_.whitening.transpose()),
+                         couplings_.upload(data.log_weights.cast<float>()),
+                         couplings_.upload(data.log_volumes.cast<float>())};
     for (Index first = 0; first < data.points.rows(); first += training_.batch) {
-      const auto part = [&](const Tensor& t) {
-        return t.slice(-1, first, first + training_.batch);
-      };
-      const Tensor weights = weights_.detach().set_requires_grad(true);
-      const auto [latent, log_slope] = couplings_.to_latent(weights, part(points));
-      const Tensor log_density = log_slope.sub((latent * latent).sum(0), 0.5);
-      descend(torch::autograd::grad({loss(log_density, part(log_weights), part(log_volumes))},
-                                    {weights})[0]);
+      for (std::size_t i = 0; i < all.size(); ++i) {
+        const Tensor part = all[i].slice(-1, first, first + training_.batch);
+        batch_[i] = steps_ > 0 ? batch_[i].copy_(part) : part.clone();
+      }
+      // Adam's first steps have full size in every weight, which would undo an earlier fit.
+      ++steps_;
+      rate_.fill_(training_.learning_rate * std::min(steps_ / kStepsPerCheck, 1.0) *
+                  std::max(1.05 - steps_ / training_.steps, 0.0));
+      descend_();
     }
     flow_.weights = Eigen::VectorXf::Map(average_.cpu().const_data_ptr<float>(), average_.numel());
     return flow_;
   }
 
  private:
-  void descend(const Tensor& gradient) {
+  void descend() {
+    const auto& [points, log_weights, log_volumes] = batch_;
+    const Tensor weights = weights_.detach().set_requires_grad(true);
+    const auto [latent, log_slope] = couplings_.to_latent(weights, points);
+    const Tensor log_density = log_slope.sub((latent * latent).sum(0), 0.5);
+    const Tensor gradient =
+        torch::autograd::grad({loss(log_density, log_weights, log_volumes)}, {weights})[0];
     gradient.nan_to_num_(0, 0, 0);
     gradient.div_((gradient.norm() / kMaxGradient).clamp_min(1));
-    // Adam's first steps have full size in every weight, which would undo an earlier fit.
-    ++steps_;
-    const double rate = training_.learning_rate * std::min(steps_ / kStepsPerCheck, 1.0) *
-                        std::max(1.05 - steps_ / training_.steps, 0.0);
     at::_fused_adamw_({weights_}, {gradient}, {moments_[0]}, {moments_[1]}, {}, {step_.add_(1)},
-                      rate, 0.9, 0.99, kWeightDecay, 1e-8,
+                      rate_, 0.9, 0.99, kWeightDecay, 1e-8,
                       /*amsgrad=*/false,
                       /*maximize=*/false);
     average_.lerp_(weights_, kAveraging);
@@ -186,6 +196,9 @@ class Optimiser {
   Tensor average_;
   std::array<Tensor, 2> moments_;
   Tensor step_;
+  Tensor rate_;
+  std::array<Tensor, 3> batch_;  ///< Points, log_weights and log_volumes.
+  std::function<void()> descend_;
   double steps_ = 0;
 };
 
@@ -193,7 +206,9 @@ class Optimiser {
 
 Flow Flow::fitted(const WeightedPoints& data, Random& random, const FlowTraining& training) const {
   const FlushDenormals flush;
-  const Flow moved = robustly_whitened(*this, data);
+  Flow present = *this;
+  present.device = training.device;
+  const Flow moved = robustly_whitened(present, data);
   Flow best = moved;
   best.weights = identity(centre.size(), shape).weights;
   const Selector trained_on(data, false);
@@ -212,7 +227,7 @@ Flow Flow::fitted(const WeightedPoints& data, Random& random, const FlowTraining
   consider(moved);
   // The old whitening may do better for now, but one far off the scale would stall later fits.
   const ArrayXd rescaling = moved.whitening.diagonal().cwiseQuotient(whitening.diagonal());
-  if (rescaling.log().abs().maxCoeff() < std::log(kMaxRescaling)) consider(*this);
+  if (rescaling.log().abs().maxCoeff() < std::log(kMaxRescaling)) consider(present);
 
   Optimiser optimiser(best, training);
   for (int steps = 0; steps < training.steps; steps += kStepsPerCheck) {

@@ -11,8 +11,9 @@ using LogFactor = std::function<double(const Probe&)>;
 Eigen::ArrayXd without_outliers(const Eigen::ArrayXd& log_weights);
 
 /// Up to `most` steps of training, and fewer for a flow whose ESS per draw is already high.
-inline FlowTraining effort(int most, double efficiency) {
-  return {.steps = static_cast<int>(most * std::clamp(1.2 - 1.3 * efficiency, 0.2, 1.0))};
+inline FlowTraining effort(const Problem& problem, int most, double efficiency) {
+  return {.steps = static_cast<int>(most * std::clamp(1.2 - 1.3 * efficiency, 0.2, 1.0)),
+          .device = problem.tensor_device()};
 }
 
 /// Draws from many proposals, weighted as if from their mixture. A region that only an early, broad

@@ -56,7 +56,7 @@ Probes PosteriorProposal::draw(Problem& problem, Eigen::Index count, Random& ran
   const double ess = weighted_ess(data.log_weights);
   const bool refit = last_efficiency < kGoodEnough && ess > kGrowth * fitted_ess;
   const Flow next =
-      refit ? flow.fitted(data, random, effort(kTrainingSteps, last_efficiency)) : flow;
+      refit ? flow.fitted(data, random, effort(problem, kTrainingSteps, last_efficiency)) : flow;
   // Random counts keep the draws independent, as the error of Z assumes.
   std::vector<Eigen::Index> counts(guards.size() + 1);
   for (Eigen::Index i = 0; i < count; ++i)

@@ -205,7 +205,7 @@ std::vector<Site> evaluate_sites(Problem& problem, const std::vector<VectorXd>& 
               .gradient = prior.pull_back(positions[i], force) - positions[i],
               .log_likelihood = result.log_likelihood,
               .gap = result.log_likelihood - result.smoothed_log_likelihood,
-              .inside = excess.isZero(0) && (result.margins.array() <= 0).all()};
+              .inside = excess.isZero(0) && result.passes()};
     if (std::isnan(site.log_density)) site.log_density = -std::numeric_limits<double>::infinity();
     sites.push_back(std::move(site));
   }

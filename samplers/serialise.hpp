@@ -32,6 +32,6 @@ namespace ligeia {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measured, value, error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlowShape, spline_blocks, affine_blocks, width, bins)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flow, shape, centre, whitening, weights)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flow, shape, centre, whitening, weights, device)
 
 }  // namespace ligeia

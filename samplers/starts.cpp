@@ -39,7 +39,7 @@ std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
       const double score = results[i].log_likelihood - penalty(results[i].margins, kPenalty);
       if (std::isfinite(score))
-        candidates.push_back({positions.row(i), score, (results[i].margins.array() <= 0).all()});
+        candidates.push_back({positions.row(i), score, results[i].passes()});
     }
   }
   if (candidates.empty()) throw InputError("{}", problem.explain_rejection(points));

@@ -18,11 +18,12 @@ target_compile_options(sampler_tests PRIVATE -O1)
 add_executable(likelihood_tests
   distances_test.cpp
   fused_sum_test.cpp
+  gpu_test.cpp
   likelihood_test.cpp
   models_test.cpp
   replay_test.cpp
   siren_problem_test.cpp)
-target_link_libraries(likelihood_tests PRIVATE ligeia hwy::hwy Catch2::Catch2WithMain)
+target_link_libraries(likelihood_tests PRIVATE ligeia ligeia_emulator hwy::hwy Catch2::Catch2WithMain)
 target_precompile_headers(likelihood_tests PRIVATE <ATen/ATen.h> <Eigen/Core> <fmt/format.h>)
 target_compile_options(likelihood_tests PRIVATE -O1)
 

@@ -3,6 +3,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <limits>
 
+#include "emulator/emulated_gpu.hpp"
+#include "ligeia/core/gpu_replay.hpp"
 #include "simd_targets.hpp"
 #include "tensors.hpp"
 
@@ -27,6 +29,32 @@ void check_replay(const Replay::Function& function, const std::vector<Tensor>& i
       CHECK(at::allclose(got, expected, 1e-12, 1e-13, /*equal_nan=*/true));
     }
   });
+}
+
+/// The same for all of `functions` at once, since compiling takes long.
+void check_gpu_replay(const std::vector<Replay::Function>& functions, const Tensor& inputs) {
+  const auto together = [&](const Tensor& x) {
+    std::vector<Tensor> results;
+    for (const auto& function : functions) results.push_back(function(x.detach()).flatten());
+    return at::cat(results);
+  };
+  GpuReplay replay(std::make_shared<EmulatedGpu>(), together,
+                   span_of(at::linspace(1, 2, inputs.size(1), at::kDouble)));
+  Eigen::MatrixXd results =
+      replay(Eigen::MatrixXd::Map(inputs.const_data_ptr<double>(), inputs.size(1), inputs.size(0)));
+  for (std::int64_t i = 0; i < inputs.size(0); ++i) {
+    const Tensor got = at::from_blob(results.col(i).data(), {results.rows()}, at::kDouble);
+    const Tensor wrong = ~at::isclose(got, together(inputs[i]), 1e-12, 1e-13, /*equal_nan=*/true);
+    CAPTURE(i, wrong.nonzero());
+    CHECK(!wrong.any().item<bool>());
+  }
+}
+
+Replay::Function with_gradient(const Replay::Function& function) {
+  return [function](const Tensor& x) {
+    const Tensor value = function(x.requires_grad_()).flatten();
+    return at::cat({value, gradient(value.square(), x)});
+  };
 }
 
 std::vector<Tensor> random_inputs() {
@@ -63,12 +91,7 @@ std::vector<Replay::Function> structural() {
 TEST_CASE("A replay gives LibTorch's values and gradients") {
   for (const auto& functions : {element_wise(), structural()}) {
     for (const Replay::Function& function : functions) {
-      check_replay(
-          [&](const Tensor& x) {
-            const Tensor value = function(x.requires_grad_()).flatten();
-            return at::cat({value, gradient(value.square(), x)});
-          },
-          random_inputs());
+      check_replay(with_gradient(function), random_inputs());
     }
   }
 }
@@ -78,6 +101,14 @@ TEST_CASE("A replay gives LibTorch's values at zero, infinity and NaN") {
   const Tensor special =
       row({0, -1, 1, 800, -800, 1e300, -1e300, kInfinity, -kInfinity, std::nan("")})[0];
   for (const Replay::Function& function : element_wise()) check_replay(function, {special});
+  check_gpu_replay(element_wise(), special.unsqueeze(0));
+}
+
+TEST_CASE("An emulated GPU's replay gives LibTorch's values and gradients") {
+  for (std::vector<Replay::Function> functions : {element_wise(), structural()}) {
+    for (Replay::Function& function : functions) function = with_gradient(function);
+    check_gpu_replay(functions, at::stack(random_inputs()));
+  }
 }
 
 TEST_CASE("A replay refuses a function that branches on its input") {

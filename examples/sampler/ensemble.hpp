@@ -46,8 +46,7 @@ class Ensemble final : public ligeia::Sampler {
     }
     for (Eigen::Index i = 0; const ligeia::Evaluation& at : problem_.evaluate(trials, {})) {
       const double score = at.log_likelihood + prior.log_density(trials.row(i));
-      if ((at.margins.array() <= 0).all() &&
-          std::log(random_.uniform()) < score - scores_[first + i]) {
+      if (at.passes() && std::log(random_.uniform()) < score - scores_[first + i]) {
         walkers_.row(first + i) = trials.row(i);
         scores_[first + i] = score;
       }

@@ -12,6 +12,9 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
+/// A GPU steps this many chains in about the time of one.
+constexpr int kGpuChains = 16;
+
 /// Reads an object of optional settings, records their values, and refuses any other key.
 class Settings {
  public:
@@ -64,8 +67,10 @@ Stability read_stability(const Field& config, Json& resolved) {
   return stability;
 }
 
-SamplerFactory read_hamiltonian(Settings& settings, HamiltonianOptions::Algorithm algorithm) {
+SamplerFactory read_hamiltonian(Settings& settings, HamiltonianOptions::Algorithm algorithm,
+                                bool on_gpu) {
   HamiltonianOptions options{.algorithm = algorithm};
+  if (on_gpu) options.chains = kGpuChains;
   settings.read("chains", options.chains);
   settings.read("warmup", options.warmup);
   settings.read("min_ess", options.min_ess);
@@ -92,11 +97,12 @@ SamplerFactory read_nested(Settings& settings) {
   return in_context("sampler", [&] { return nested_sampler(options); });
 }
 
-SamplerFactory read_sampler(const Field& config, Json& resolved) {
+SamplerFactory read_sampler(const Field& config, Json& resolved, bool on_gpu) {
   Settings settings(config, "sampler", resolved);
   const std::size_t name = settings.choose("name", {"nuts", "hmc", "nested"});
-  return name == 2 ? read_nested(settings)
-                   : read_hamiltonian(settings, static_cast<HamiltonianOptions::Algorithm>(name));
+  return name == 2
+             ? read_nested(settings)
+             : read_hamiltonian(settings, static_cast<HamiltonianOptions::Algorithm>(name), on_gpu);
 }
 
 int read_refinement(const Field& config, Json& resolved) {
@@ -107,7 +113,7 @@ int read_refinement(const Field& config, Json& resolved) {
   return refinement;
 }
 
-Config interpret(const Field& root, const fs::path& file) {
+Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
   root.allow_only({"events", "injections", "model", "priors", "constraints", "stability", "sampler",
                    "grids", "seed"});
   Json resolved;
@@ -131,9 +137,10 @@ Config interpret(const Field& root, const fs::path& file) {
                 .population = {.model = model, .free = prior.names(), .fixed = definition.fixed},
                 .prior = prior,
                 .stability = read_stability(root, resolved),
-                .sampler = read_sampler(root, resolved),
+                .sampler = read_sampler(root, resolved, gpu != nullptr),
                 .refinement = read_refinement(root, resolved),
-                .resolved = resolved};
+                .resolved = resolved,
+                .gpu = gpu};
   if (const auto seed = root.find("seed")) {
     config.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
   }
@@ -142,15 +149,16 @@ Config interpret(const Field& root, const fs::path& file) {
 
 }  // namespace
 
-Config read_config(const fs::path& file) {
-  return in_context(file.string(), [&] { return interpret(Field(read_json(file)), file); });
+Config read_config(const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
+  return in_context(file.string(), [&] { return interpret(Field(read_json(file)), file, gpu); });
 }
 
 SirenProblem load_problem(const Config& config, int threads) {
   const auto catalog =
       std::make_shared<const Catalog>(read_catalog(config.event_files, config.injection_file));
-  SirenProblem problem(Likelihood(config.population, catalog, {.threads = threads}), config.prior,
-                       config.stability);
+  SirenProblem problem(
+      Likelihood(config.population, catalog, {.threads = threads, .gpu = config.gpu}), config.prior,
+      config.stability);
   problem.set_accuracy(config.refinement);
   return problem;
 }

@@ -34,6 +34,7 @@ Json make_summary(const Config& config, const Provenance& provenance, const Json
                {"ligeia_version", version()},
                {"converged", provenance.converged},
                {"seed", provenance.seed},
+               {"device", config.gpu ? config.gpu->properties().name : "cpu"},
                {"seconds", provenance.seconds},
                {"evaluations",
                 {{"value", provenance.evaluations.value},

@@ -21,7 +21,8 @@ constexpr Eigen::Index kAuditedDraws = 64;
 
 /// What must not change before a run is resumed. Files may move.
 Json identify(const Config& config, const Json& inputs) {
-  Json analysis = config.resolved;
+  Json analysis{{"device", config.gpu ? "cuda" : "cpu"}};
+  analysis.update(config.resolved);
   for (std::size_t i = 0; i + 1 < inputs.size(); ++i) analysis["events"][i] = inputs[i]["sha256"];
   analysis["injections"] = inputs.back()["sha256"];
   return analysis;

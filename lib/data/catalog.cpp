@@ -109,14 +109,6 @@ void write_samples(HighFive::Group group, const MergerSamples& samples) {
 
 }  // namespace
 
-std::vector<const MergerSamples*> Catalog::groups() const {
-  std::vector<const MergerSamples*> all;
-  all.reserve(events.size() + 1);
-  for (const Event& event : events) all.push_back(&event.samples);
-  all.push_back(&injections.found);
-  return all;
-}
-
 Catalog read_catalog(const std::vector<fs::path>& event_files, const fs::path& injection_file) {
   Catalog catalog;
   std::set<std::string> seen;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "gpu_sum.hpp"
 #include "ligeia/core/parallel.hpp"
 #include "ligeia/core/replay.hpp"
 #include "point_tables.hpp"
@@ -21,7 +22,9 @@ using torch::autograd::variable_list;
 /// What both passes know besides tensors.
 struct Job : torch::CustomClassHolder {
   std::shared_ptr<const fused::Layout> layout;
+  std::shared_ptr<gpu::GpuSamples> on_gpu;
   WeightForm form;
+
   int threads = 1;
 
   template <class Action>
@@ -44,7 +47,8 @@ struct SumFunction : torch::autograd::Function<SumFunction> {
         [job](at::TensorList inputs, at::TensorList outputs) {
           job->for_each_point(inputs, [&](const auto& point) { point.sum(outputs, job->threads); });
         },
-        tables, sums);
+        tables, sums,
+        [job](const gpu::Call& call) { return gpu::sum_stage(job->on_gpu, job->form, call); });
     variable_list saved = tables.vec();
     saved.insert(saved.end(), sums.begin(), sums.end());
     context->save_for_backward(saved);
@@ -71,7 +75,10 @@ struct SumFunction : torch::autograd::Function<SumFunction> {
               point.pull_back(which, inputs[list.size], inputs.back(), outputs, job->threads);
             });
           },
-          operands, gradients);
+          operands, gradients,
+          [job, which](const gpu::Call& call) {
+            return gpu::pull_back_stage(job->on_gpu, job->form, which, call);
+          });
       for (std::size_t i = 0; i < list.grids; ++i) {
         totals[i] = totals[i].defined() ? totals[i] + gradients[i] : gradients[i];
       }
@@ -89,7 +96,7 @@ void check_factor(const fused::Layout& layout, const Factor& factor, const at::T
               "FusedSum: a factor with ", axes, " axes cannot have values ", values.sizes(),
               " and grid ", grid.sizes());
   const std::int64_t lines = values.numel() / values.size(0) / values.size(-1);
-  TORCH_CHECK(values.size(-1) < (1 << 23) && lines * (values.size(-1) + 2 * fused::kRim) <
+  TORCH_CHECK(values.size(-1) < (1 << 22) && lines * (values.size(-1) + 2 * gpu::kRim) <
                                                  std::numeric_limits<std::int32_t>::max(),
               "FusedSum: a table of shape ", values.sizes(), " is too large");
   for (const Coordinate& axis : factor.axes) {
@@ -133,8 +140,10 @@ void check(const fused::Layout& layout, const WeightForm& form, const WeightTabl
 
 }  // namespace
 
-FusedSum::FusedSum(std::size_t groups, const GroupSource& source, double distance_step, int threads)
+FusedSum::FusedSum(std::size_t groups, const GroupSource& source, double distance_step, int threads,
+                   const std::shared_ptr<Gpu>& gpu)
     : layout_(std::make_shared<fused::Layout>(groups, source, distance_step)),
+      on_gpu_(gpu ? std::make_shared<gpu::GpuSamples>(gpu, layout_) : nullptr),
       distances_(at::tensor(layout_->log_distance_nodes, at::kDouble).exp()),
       threads_(threads) {}
 
@@ -157,6 +166,7 @@ std::vector<WeightSums> FusedSum::operator()(const WeightForm& form,
 
   const auto job = c10::make_intrusive<Job>();
   job->layout = layout_;
+  job->on_gpu = on_gpu_;
   job->form = form;
   job->threads = threads_;
   std::vector<WeightSums> results;

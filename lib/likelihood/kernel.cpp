@@ -216,7 +216,7 @@ class Sweep {
         store(cubic(cell.log1p_z, t), log1p_z_ + i);
         // At -127 the exponent's bits are all zero, and so is the result.
         const V power = hn::Add(cubic(cell.log_density, t), load(constant + i));
-        store(exp2(hn::Clamp(power, all(-127), all(120))), common_ + i);
+        store(exp2(hn::Clamp(power, all(-127), all(kMaxLog2Weight))), common_ + i);
       }
       const Cubic<float>& u = cell.log1p_z;
       if (u[0] + std::abs(u[1]) + std::abs(u[2]) + std::abs(u[3]) > input_.max_log1p_z) {
@@ -234,9 +234,9 @@ class Sweep {
   HWY_INLINE void for_each_position(const TableAxis& axis, float offset, V low, V high,
                                     const Use& use) const {
     const float* column = samples(axis.column);
-    const V scale = all(axis.scale);
-    const V shift = all(axis.shift);
-    const V bias = all(axis.bias + offset);
+    const V scale = all(axis.map.scale);
+    const V shift = all(axis.map.shift);
+    const V bias = all(axis.map.bias + offset);
     for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
       const V position = hn::Clamp(
           hn::MulAdd(load(column + i), scale, hn::MulAdd(load(log1p_z_ + i), shift, bias)), low,
@@ -300,13 +300,13 @@ class Sweep {
 
   template <bool WithSlopes>
   void interpolate(const Table& table, Lookup& at) {
-    const V shift = all(table.first.shift);
+    const V shift = all(table.first.map.shift);
     gather(table.values.data(), at, [&](std::size_t i, V value, V rise) {
       store(value, at.value + i);
       if constexpr (WithSlopes) store(hn::Mul(rise, shift), at.slope + i);
     });
     if (table.second.nodes == 1) return;
-    const V second_shift = all(table.second.shift);
+    const V second_shift = all(table.second.map.shift);
     gather(table.values.data() + table.stride(), at, [&](std::size_t i, V value, V rise) {
       const V marked = load(at.second_fraction + i);
       const V fraction = hn::Abs(marked);

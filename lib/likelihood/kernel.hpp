@@ -23,12 +23,9 @@ struct CellCubics {
   Cubic<Real> log_density{};
 };
 
-/// A sample lies at `column * scale + u * shift + bias` nodes along the axis.
 struct TableAxis {
   const float* column = nullptr;  ///< Null stands for zeros.
-  float scale = 0;
-  float shift = 0;
-  float bias = 0;
+  AxisMap map;
   std::size_t nodes = 1;
 };
 
@@ -57,11 +54,6 @@ struct KernelInput {
   std::vector<Power> powers;
   std::vector<Table> tables;
   float max_log1p_z = 0;
-};
-
-struct Moments {
-  double sum = 0;
-  double sum_of_squares = 0;
 };
 
 /// Writes the moments of each weight over each chunk to `moments`, [chunks, weights]. A group's

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t kLeastShardChunks = 64;
 constexpr std::size_t kMaxShards = 256;
-constexpr float kWeightless = -1e30F;
 
 std::size_t whole_blocks(std::size_t count) { return (count + kBlock - 1) / kBlock * kBlock; }
 
@@ -93,6 +92,7 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
     last_edge = std::max(last_edge, std::floor(high / distance_step) + 2);
     const std::size_t count = samples.log_distance.size();
     const auto cells = static_cast<std::size_t>((high - low) / distance_step) + 2;
+    sample_count += count;
     capacity += count + kBlock * std::min(count, cells);
   }
   for (int node = -1; first_edge + node <= last_edge + 1; ++node) {

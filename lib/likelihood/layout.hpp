@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "formulas.hpp"
 #include "ligeia/likelihood/weight_form.hpp"
 
 namespace ligeia::fused {
@@ -32,19 +33,10 @@ struct Chunk {
   std::size_t run_count = 0;
 };
 
-struct Range {
-  float low = 0;
-  float high = 0;
-};
-
 /// What bounds a group's weights, so that they can be scaled into float32's range.
 struct Group {
-  struct Cell {
-    std::uint32_t index = 0;
-    float top_log2_constant = 0;
-  };
   double log2_offset = 0;  ///< Taken out of the samples' log2_constant.
-  std::vector<Cell> cells;
+  std::vector<CellBound> cells;
   std::vector<Range> columns;
 };
 
@@ -57,6 +49,7 @@ struct Layout {
   [[nodiscard]] std::size_t shard_count() const;
   [[nodiscard]] std::span<const Chunk> shard(std::size_t index) const;
 
+  std::size_t sample_count = 0;  ///< Without the padding.
   std::vector<double> log_distance_nodes;
   Floats fraction;  ///< A sample's place in its cell, from 0 to 1.
   Floats log2_constant;

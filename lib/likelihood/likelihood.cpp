@@ -40,7 +40,7 @@ FusedSum lay_out(const Catalog& catalog, const LikelihoodOptions& options) {
               LikelihoodOptions::kMaxRefinement);
   const std::vector<const MergerSamples*> groups = catalog.groups();
   return {groups.size(), [&](std::size_t g) { return to_columns(*groups[g]); },
-          std::ldexp(kDistanceStep, -options.refinement), options.threads};
+          std::ldexp(kDistanceStep, -options.refinement), options.threads, options.gpu};
 }
 
 Tensor drawn_counts(const Catalog& catalog) {

@@ -3,27 +3,17 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numbers>
 
 #include "ligeia/core/parallel.hpp"
 
 namespace ligeia::fused {
 namespace {
 
-using std::numbers::ln2;
-using std::numbers::log2e;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-/// A group's greatest possible weight is scaled to 2^45, and a sum under 2^-50 counts as zero.
-/// Between them, float32 holds the weights' squares.
-constexpr float kLog2Headroom = 45;
-constexpr double kLeastSum = 0x1p-50;
-
-/// Takes the values at t = -1, 0, 1 and 2 to the coefficients of their cubic.
 const Eigen::Matrix4d& cubic_through_nodes() {
   static const Eigen::Matrix4d matrix =
-      Eigen::Matrix4d{{0, 6, 0, 0}, {-2, -3, 6, -1}, {3, -6, 3, 0}, {-1, 3, -3, 1}} / 6;
+      Eigen::Matrix4d::NullaryExpr([](Eigen::Index power, Eigen::Index node) {
+        return cubic_weight(static_cast<int>(power), static_cast<int>(node));
+      });
   return matrix;
 }
 
@@ -38,8 +28,7 @@ auto as_array(std::span<double> values) {
   return Eigen::ArrayXd::Map(values.data(), std::ssize(values));
 }
 
-/// Also keeps the kernel's products, and so its table indices, clear of overflow.
-bool is_moderate(std::span<double> values) { return as_array(values).abs().sum() < 1e12; }
+bool is_moderate(std::span<double> values) { return as_array(values).abs().sum() < kModerate; }
 
 }  // namespace
 
@@ -54,13 +43,13 @@ PointTables::PointTables(const Layout& layout, const WeightForm& form, at::Tenso
   input_.cells.resize(log1p_z.size() - 3);
   for (std::size_t cell = 0; cell < input_.cells.size(); ++cell) {
     input_.cells[cell] = {.log1p_z = fit_cubic(&log1p_z[cell], 1),
-                          .log_density = fit_cubic(&log_density[cell], log2e)};
+                          .log_density = fit_cubic(&log_density[cell], kLog2E)};
   }
   for (std::size_t p = 0; p < form.powers.size(); ++p) {
     const std::span<double> exponent = row(tables[TableList::kExponents + p]);
     finite_ = finite_ && is_moderate(exponent);
     input_.powers.push_back({.column = layout.columns[form.powers[p]].data(),
-                             .exponent = static_cast<float>(exponent[0] * log2e)});
+                             .exponent = static_cast<float>(exponent[0] * kLog2E)});
   }
   for (std::size_t f = 0; f < form.factors.size(); ++f) {
     add_table(form.factors[f], tables[list.values + f], tables[list.grids + f]);
@@ -81,20 +70,17 @@ void PointTables::add_table(const Factor& factor, const at::Tensor& values,
   Table& table = input_.tables.emplace_back();
   table.rows = column(factor.row_column);
   for (std::size_t a = 0; a < factor.axes.size(); ++a) {
-    const double step = row(grid)[2 * a + 1];
-    std::array<double, 3> map{1 / step, factor.axes[a].shift / step, -row(grid)[2 * a] / step};
-    finite_ = finite_ && is_moderate(map);
+    const AxisMap map = axis_map(&row(grid)[2 * a], factor.axes[a].shift);
+    finite_ = finite_ && map.is_moderate();
     (a == 0 ? table.first : table.second) = TableAxis{
         .column = column(factor.axes[a].column),
-        .scale = static_cast<float>(map[0]),
-        .shift = static_cast<float>(map[1]),
-        .bias = static_cast<float>(map[2]),
+        .map = map,
         .nodes = static_cast<std::size_t>(values.size(-1 - static_cast<std::int64_t>(a)))};
   }
 
   const std::span<double> all = row(values);
   finite_ = finite_ && std::isfinite(as_array(all).sum());
-  const double scale = table_scales_.emplace_back(std::max(as_array(all).maxCoeff(), 1e-300));
+  const double scale = table_scales_.emplace_back(std::max(as_array(all).maxCoeff(), kLeastScale));
   const std::size_t nodes = table.first.nodes;
   table.values.resize(all.size() / nodes * table.stride());
   for (std::size_t line = 0; line < all.size() / nodes; ++line) {
@@ -120,16 +106,14 @@ void PointTables::add_weight(const std::vector<Branch>& branches) {
 }
 
 float PointTables::log2_scale(const Group& group) const {
-  float top = -1e30F;
-  for (const Group::Cell& cell : group.cells) {
+  float top = kWeightless;
+  for (const CellBound& cell : group.cells) {
     const auto& [log1p_z, density] = input_.cells[cell.index];
     if (log1p_z[0] > input_.max_log1p_z) break;
-    const float rise = std::max(0.0F, density[1] + density[2] + density[3]);
-    top = std::max(top, cell.top_log2_constant + density[0] + rise);
+    top = std::max(top, log2_bound(cell, density.data()));
   }
   for (std::size_t p = 0; p < form_.powers.size(); ++p) {
-    const Range range = group.columns[form_.powers[p]];
-    top += std::max(input_.powers[p].exponent * range.low, input_.powers[p].exponent * range.high);
+    top += log2_bound(group.columns[form_.powers[p]], input_.powers[p].exponent);
   }
   return kLog2Headroom - top;
 }
@@ -161,9 +145,8 @@ void PointTables::sum(at::TensorList sums, int threads) const {
         total.sum_of_squares += moments[chunk * count + w].sum_of_squares;
       }
       const double log2_unit = layout_.groups[g].log2_offset + log2_weight_scales_[w] - scales[g];
-      const bool weightless = total.sum < kLeastSum;
-      result[g] = weightless ? -kInfinity : std::log(total.sum) + log2_unit * ln2;
-      result[groups + g] = weightless ? 1 : total.sum_of_squares / (total.sum * total.sum);
+      result[g] = total.log_sum(log2_unit);
+      result[groups + g] = total.concentration();
     }
   }
 }
@@ -173,17 +156,17 @@ void PointTables::pull_back(std::size_t which, const at::Tensor& sums, const at:
   for (const at::Tensor& gradient : gradients) std::ranges::fill(row(gradient), 0);
   if (!finite_) return;
 
-  // Weights are scaled to sum to 1, and the concentration is then the sum of their squares.
   const std::size_t groups = layout_.groups.size();
   const std::span<double> values = row(sums);
   const std::span<double> adjoints = row(adjoint);
   std::vector<GroupSeed> seeds(groups);
   for (std::size_t g = 0; g < groups; ++g) {
     if (!std::isfinite(values[g])) continue;
-    const double linear = 2 * adjoints[groups + g];
+    const auto [constant, linear] =
+        weight_adjoint(values[groups + g], adjoints[g], adjoints[groups + g]);
     const double log2_unit = layout_.groups[g].log2_offset + log2_weight_scales_[which];
-    seeds[g] = {.log2_scale = static_cast<float>(log2_unit - values[g] * log2e),
-                .constant = static_cast<float>(adjoints[g] - linear * values[groups + g]),
+    seeds[g] = {.log2_scale = static_cast<float>(log2_unit - values[g] * kLog2E),
+                .constant = static_cast<float>(constant),
                 .linear = static_cast<float>(linear)};
   }
   std::vector<Adjoints> shards(layout_.shard_count());

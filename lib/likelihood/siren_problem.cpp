@@ -96,21 +96,28 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
 
 /// compute() for each point, one column each.
 MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request& request) {
+  MatrixXd inputs(points.cols() + 2, points.rows());
+  inputs.topRows(points.cols()) = points.transpose();
+  inputs.bottomRows<2>().colwise() = Eigen::Vector2d(request.smoothing, request.penalty);
+  const auto input = [&](std::size_t i) {
+    return std::span<const double>(inputs.col(static_cast<Index>(i)).data(), inputs.rows());
+  };
+  const auto function = [&](const Tensor& in) { return compute(output, in); };
+  if (const auto& gpu = likelihood_.options().gpu;
+      gpu && accuracy_ != kDirect && points.rows() > 0) {
+    std::unique_ptr<GpuReplay>& replay = gpu_replays_[output];
+    if (!replay) replay = std::make_unique<GpuReplay>(gpu, function, input(0));
+    return (*replay)(inputs);
+  }
   std::vector<VectorXd> results(points.rows());
   parallel_for(results.size(), likelihood_.options().threads, [&](std::size_t i) {
-    VectorXd input(points.cols() + 2);
-    input << points.row(static_cast<Index>(i)).transpose(), request.smoothing, request.penalty;
     if (accuracy_ == kDirect) {
-      results[i] = to_vector(compute(output, to_tensor(input)));
+      results[i] = to_vector(function(to_tensor(inputs.col(static_cast<Index>(i)))));
       return;
     }
-    const std::span<const double> values(input.data(), input.size());
     std::unique_ptr<Replay>& replay = replays_[thread_index()][output];
-    if (!replay) {
-      replay =
-          std::make_unique<Replay>([&](const Tensor& in) { return compute(output, in); }, values);
-    }
-    const std::span<const double> result = (*replay)(values);
+    if (!replay) replay = std::make_unique<Replay>(function, input(i));
+    const std::span<const double> result = (*replay)(input(i));
     results[i] = VectorXd::Map(result.data(), std::ssize(result));
   });
   MatrixXd columns(results.empty() ? 0 : results[0].size(), points.rows());
@@ -143,6 +150,19 @@ std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Req
   return evaluations;
 }
 
+std::string SirenProblem::tensor_device() const {
+  const std::shared_ptr<Gpu>& gpu = likelihood_.options().gpu;
+  return gpu ? gpu->properties().tensor_device : "cpu";
+}
+
+std::set<std::string> SirenProblem::left_to_cpu() const {
+  std::set<std::string> names;
+  for (const auto& replay : gpu_replays_) {
+    if (replay) names.insert(replay->left_to_cpu().begin(), replay->left_to_cpu().end());
+  }
+  return names;
+}
+
 SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
   const MatrixXd all = run(kTerms, points).transpose();
   const Index groups = std::ssize(likelihood_.catalog().events) + 1;
@@ -152,11 +172,12 @@ SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
 }
 
 void SirenProblem::set_accuracy(int level) {
-  const LikelihoodOptions options{.refinement = level == kDirect ? 0 : level,
-                                  .threads = likelihood_.options().threads};
+  LikelihoodOptions options = likelihood_.options();
+  options.refinement = level == kDirect ? 0 : level;
   if (options.refinement != likelihood_.options().refinement) {
     likelihood_ = Likelihood(likelihood_.population(), likelihood_.shared_catalog(), options);
     for (auto& replays : replays_) replays = {};
+    gpu_replays_ = {};
   }
   accuracy_ = level;
 }

@@ -6,45 +6,21 @@
 #include <limits>
 #include <set>
 
+#include "loops.hpp"
+
 namespace ligeia::replay {
 namespace {
 
-/// Beyond this, LibTorch's strided loops are the faster.
-constexpr std::int64_t kMaxRows = 256;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 at::Tensor number(double value) { return at::scalar_tensor(value, at::kDouble); }
-
-/// The first dimension from which every tensor is either adjacent values or one repeated value.
-std::int64_t first_row_dimension(const std::vector<at::Tensor>& tensors) {
-  const at::IntArrayRef sizes = tensors[0].sizes();
-  std::int64_t first = std::ssize(sizes);
-  std::int64_t length = 1;
-  std::vector<bool> repeats(tensors.size());
-  for (; first > 0; length *= sizes[--first]) {
-    if (sizes[first - 1] == 1) continue;
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      const std::int64_t stride = tensors[i].stride(first - 1);
-      if (length == 1) repeats[i] = stride == 0;
-      if (stride != (repeats[i] ? 0 : length)) return first;
-    }
-  }
-  return first;
-}
-
-bool repeats_along_row(const at::Tensor& tensor, std::int64_t first) {
-  for (std::int64_t d = first; d < tensor.dim(); ++d) {
-    if (tensor.size(d) > 1) return tensor.stride(d) == 0;
-  }
-  return false;
-}
 
 class Lowering {
  public:
   Lowering(const Operation& operation, const TensorMap& place)
       : arguments_(map_tensors(operation.arguments, place)), output_(place(operation.outputs[0])) {}
 
-  std::optional<LoweredOperation> run(const std::string& name) {
+  std::optional<std::vector<Step>> run(const std::string& name) {
     const bool done = [&] {
       if (name == "sum") return reduce("plus", 0);
       if (name == "amax") return reduce("maximum", -kInfinity);
@@ -55,6 +31,8 @@ class Lowering {
         return embed(output_.slice(integer(2), integer(3), integer(4), integer(5)));
       }
       if (name == "pow") return power();
+      if (name == "fill" || name == "copy") return emit("clone", output_, {operand(1)});
+      if (name == "zero") return emit("clone", output_, {number(0)});
       return element_wise(name);
     }();
     return done ? std::optional(std::move(result_)) : std::nullopt;
@@ -63,37 +41,16 @@ class Lowering {
  private:
   [[nodiscard]] std::int64_t integer(std::size_t i) const { return arguments_[i].toInt(); }
 
-  /// Appends the rows of output = loop(inputs), broadcast to the output's shape.
-  bool emit(const std::string& loop, const at::Tensor& output,
-            const std::vector<at::Tensor>& inputs) {
-    std::vector<at::Tensor> tensors{output};
-    for (const at::Tensor& input : inputs) tensors.push_back(input.expand_as(output));
-    const std::int64_t first = first_row_dimension(tensors);
-    const std::int64_t rows = c10::multiply_integers(output.sizes().slice(0, first));
-    if (rows > kMaxRows || output.numel() == 0) return false;
+  [[nodiscard]] at::Tensor operand(std::size_t i) const {
+    const c10::IValue& argument = arguments_[i];
+    return argument.isTensor() ? argument.toTensor() : number(argument.toScalar().toDouble());
+  }
 
-    // An output that repeats along the row is a reduction's, and also the loop's last input.
-    const bool folds = repeats_along_row(output, first);
-    if (folds && repeats_along_row(tensors[1], first)) return false;
-    for (std::int64_t index = 0; index < rows; ++index) {
-      const auto start = [&](const at::Tensor& tensor) {
-        auto* address = tensor.data_ptr<double>();
-        for (std::int64_t d = first - 1, rest = index; d >= 0; rest /= output.size(d--)) {
-          address += rest % output.size(d) * tensor.stride(d);
-        }
-        return address;
-      };
-      Row row{.loop = loops().at(folds ? "fold_" + loop : loop).run,
-              .size = static_cast<std::size_t>(output.numel() / rows),
-              .output = start(output)};
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        row.inputs[i] = start(tensors[i + 1]);
-        row.repeats[i] = repeats_along_row(tensors[i + 1], first);
-      }
-      result_.rows.push_back(row);
-    }
-    result_.operands.insert(result_.operands.end(), tensors.begin(), tensors.end());
-    return true;
+  /// Appends output = formula(inputs), broadcast to the output's shape.
+  bool emit(const std::string& formula, const at::Tensor& output, std::vector<at::Tensor> inputs) {
+    for (at::Tensor& input : inputs) input = input.expand_as(output);
+    result_.push_back({formula, output, std::move(inputs)});
+    return output.numel() > 0;
   }
 
   bool element_wise(const std::string& name) {
@@ -104,8 +61,7 @@ class Lowering {
     for (std::size_t i = 0; i < loop->second.operands; ++i) {
       const c10::IValue& argument = arguments_[i];
       if (!argument.isTensor() && !argument.isScalar()) return false;
-      inputs.push_back(argument.isTensor() ? argument.toTensor()
-                                           : number(argument.toScalar().toDouble()));
+      inputs.push_back(operand(i));
     }
     return emit(name, output_, inputs);
   }
@@ -150,22 +106,31 @@ class Lowering {
 
   std::vector<c10::IValue> arguments_;
   at::Tensor output_;
-  LoweredOperation result_;
+  std::vector<Step> result_;
 };
 
 }  // namespace
 
-std::optional<LoweredOperation> lower(const Operation& operation, const TensorMap& place) {
+std::optional<std::vector<Step>> lower(const Operation& operation, const TensorMap& place) {
   if (!operation.handle || operation.outputs.size() != 1) return std::nullopt;
-  std::string name = operation.handle->schema().name();
-  name.erase(0, name.rfind(':') + 1);
-  if (name.ends_with('_')) name.pop_back();
+
+  const std::string name = operation.name();
 
   // The loops compute in float64, which stands for no other type's arithmetic.
   static const std::set<std::string> predicates{"eq", "lt", "le", "gt", "ge", "logical_and"};
   const at::ScalarType type = operation.outputs[0].scalar_type();
-  if (type != at::kDouble && (type != at::kBool || !predicates.contains(name))) return std::nullopt;
+  const bool counts = name == "sum" && operation.arguments[0].toTensor().scalar_type() == at::kBool;
+  const bool compares = type == at::kBool && predicates.contains(name);
+  if (type != at::kDouble && !counts && !compares) return std::nullopt;
   return Lowering(operation, place).run(name);
+}
+
+std::int64_t row_offset(const at::Tensor& tensor, std::int64_t dimensions, std::int64_t row) {
+  std::int64_t offset = 0;
+  for (std::int64_t d = dimensions - 1; d >= 0; row /= tensor.size(d--)) {
+    offset += row % tensor.size(d) * tensor.stride(d);
+  }
+  return offset;
 }
 
 }  // namespace ligeia::replay

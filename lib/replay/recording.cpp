@@ -58,6 +58,12 @@ TORCH_LIBRARY_IMPL(_, Fake, library) {
 
 }  // namespace
 
+std::string Operation::name() const {
+  std::string name = handle ? handle->schema().name() : "a kernel";
+  if (name.ends_with('_')) name.pop_back();
+  return name.substr(name.rfind(':') + 1);
+}
+
 std::vector<c10::IValue> map_tensors(const std::vector<c10::IValue>& arguments,
                                      const TensorMap& map) {
   const auto mapped = [&](const c10::IValue& value) {
@@ -93,7 +99,8 @@ std::vector<Operation> record(const std::function<void()>& action) {
 
 }  // namespace replay
 
-void Replay::call(const Kernel& kernel, at::TensorList inputs, at::TensorList outputs) {
+void Replay::call(const Kernel& kernel, at::TensorList inputs, at::TensorList outputs,
+                  const GpuKernel& gpu_kernel) {
   const bool recording = c10::impl::tls_is_dispatch_key_included(replay::kRecordingKey) &&
                          !c10::impl::tls_is_dispatch_key_excluded(replay::kRecordingKey);
   const c10::impl::ExcludeDispatchKeyGuard unrecorded(replay::kRecordingKey);
@@ -101,6 +108,7 @@ void Replay::call(const Kernel& kernel, at::TensorList inputs, at::TensorList ou
   if (!recording) return;
   replay::current_recording->push_back(
       {.kernel = kernel,
+       .gpu_kernel = gpu_kernel,
        .arguments = replay::map_tensors(std::vector<c10::IValue>(inputs.begin(), inputs.end()),
                                         replay::snapshot),
        .outputs = outputs.vec()});

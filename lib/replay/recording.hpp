@@ -13,9 +13,13 @@ namespace ligeia::replay {
 struct Operation {
   std::optional<c10::OperatorHandle> handle;  ///< Absent for a Replay::Kernel.
   Replay::Kernel kernel;
+  Replay::GpuKernel gpu_kernel;
   std::vector<c10::IValue> arguments;
   std::vector<at::Tensor> outputs;
   bool in_place = false;
+
+  /// The operator's name, with no namespace and no mark of working in place.
+  [[nodiscard]] std::string name() const;
 };
 
 using TensorMap = std::function<at::Tensor(const at::Tensor&)>;

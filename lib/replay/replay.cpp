@@ -4,74 +4,86 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
-#include <set>
-#include <stdexcept>
 
 #include "ligeia/core/parallel.hpp"
+#include "loops.hpp"
 #include "lowering.hpp"
-#include "recording.hpp"
+#include "trace.hpp"
 
 namespace ligeia {
 namespace {
 
 using replay::Operation;
-using Storage = const c10::StorageImpl*;
-using StorageSet = std::set<Storage>;
+using replay::Row;
+using replay::Step;
+using replay::Storage;
+using replay::storage_of;
 
-Storage storage_of(const at::Tensor& tensor) { return tensor.storage().unsafeGetStorageImpl(); }
+/// Beyond this, LibTorch's strided loops are the faster.
+constexpr std::int64_t kMaxRows = 256;
 
-bool any_in(const std::vector<at::Tensor>& tensors, const StorageSet& set) {
-  return std::ranges::any_of(tensors, [&](const auto& t) { return set.contains(storage_of(t)); });
-}
-
-/// The storages whose content depends on the input or changes during a call.
-StorageSet find_varying(const std::vector<Operation>& operations, const at::Tensor& input) {
-  StorageSet varying{storage_of(input)};
-  for (const Operation& operation : operations) {
-    if (operation.in_place) varying.insert(storage_of(operation.outputs.at(0)));
-  }
-  for (const Operation& operation : operations) {
-    if (!any_in(replay::tensors_in(operation.arguments), varying)) continue;
-    if (operation.handle && operation.outputs.empty()) {
-      throw std::logic_error("Replay: " + operation.handle->schema().name() +
-                             " reads a value that depends on the input; use a mask instead");
+/// The first dimension from which every tensor is either adjacent values or one repeated value.
+std::int64_t first_row_dimension(const std::vector<at::Tensor>& tensors) {
+  const at::IntArrayRef sizes = tensors[0].sizes();
+  std::int64_t first = std::ssize(sizes);
+  std::int64_t length = 1;
+  std::vector<bool> repeats(tensors.size());
+  for (; first > 0; length *= sizes[--first]) {
+    if (sizes[first - 1] == 1) continue;
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      const std::int64_t stride = tensors[i].stride(first - 1);
+      if (length == 1) repeats[i] = stride == 0;
+      if (stride != (repeats[i] ? 0 : length)) return first;
     }
-    for (const at::Tensor& output : operation.outputs) varying.insert(storage_of(output));
   }
-  return varying;
+  return first;
 }
 
-/// The operations that must run again to bring `result` up to date.
-std::vector<Operation> prune(const std::vector<Operation>& operations, const StorageSet& varying,
-                             const at::Tensor& result) {
-  StorageSet needed{storage_of(result)};
-  std::vector<Operation> kept;
-  for (const Operation& operation : std::views::reverse(operations)) {
-    if (!any_in(operation.outputs, needed) || !any_in(operation.outputs, varying)) continue;
-    for (const auto& input : replay::tensors_in(operation.arguments))
-      needed.insert(storage_of(input));
-    kept.push_back(operation);
+bool repeats_along_row(const at::Tensor& tensor, std::int64_t first) {
+  for (std::int64_t d = first; d < tensor.dim(); ++d) {
+    if (tensor.size(d) > 1) return tensor.stride(d) == 0;
   }
-  std::ranges::reverse(kept);
-  return kept;
+  return false;
+}
+
+/// Appends the rows that perform a step, unless it returns false.
+bool append_rows(const Step& step, std::vector<Row>& rows) {
+  std::vector<at::Tensor> tensors{step.output};
+  std::ranges::copy(step.inputs, std::back_inserter(tensors));
+  const std::int64_t first = first_row_dimension(tensors);
+  const std::int64_t count = c10::multiply_integers(step.output.sizes().slice(0, first));
+  const bool folds = repeats_along_row(step.output, first);
+  if (count > kMaxRows || (folds && repeats_along_row(step.inputs[0], first))) return false;
+  for (std::int64_t index = 0; index < count; ++index) {
+    const auto start = [&](const at::Tensor& tensor) {
+      return tensor.data_ptr<double>() + replay::row_offset(tensor, first, index);
+    };
+    Row row{.loop = replay::loops().at(folds ? "fold_" + step.formula : step.formula).run,
+            .size = static_cast<std::size_t>(step.output.numel() / count),
+            .output = start(step.output)};
+    for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+      row.inputs[i] = start(step.inputs[i]);
+      row.repeats[i] = repeats_along_row(step.inputs[i], first);
+    }
+    rows.push_back(row);
+  }
+  return true;
 }
 
 /// Places varying storages in one float64 buffer. A slot is reused as soon as its value has been
 /// read for the last time, which keeps the working set in cache.
 class Arena {
  public:
-  Arena(const std::vector<Operation>& operations, const StorageSet& varying,
-        const at::Tensor& input, const at::Tensor& result) {
-    std::vector<std::vector<at::Tensor>> uses{{input}};
-    for (const Operation& operation : operations) {
+  explicit Arena(const replay::Trace& trace) {
+    std::vector<std::vector<at::Tensor>> uses{{trace.input}};
+    for (const Operation& operation : trace.operations) {
       auto& used = uses.emplace_back(replay::tensors_in(operation.arguments));
       used.insert(used.end(), operation.outputs.begin(), operation.outputs.end());
     }
-    uses.push_back({result});
+    uses.push_back({trace.result});
     std::map<Storage, const at::Tensor*> last_use;
     for (auto& used : uses) {
-      std::erase_if(used, [&](const auto& t) { return !varying.contains(storage_of(t)); });
+      std::erase_if(used, [&](const auto& t) { return !trace.varies(t); });
       for (const at::Tensor& tensor : used) last_use[storage_of(tensor)] = &tensor;
     }
 
@@ -111,28 +123,6 @@ class Arena {
   at::Tensor buffer_;
 };
 
-/// Performs an operation for which there is no loop, by its kernel or by LibTorch.
-std::function<void()> delegate(const Operation& operation, const replay::TensorMap& place) {
-  const std::vector<c10::IValue> arguments = replay::map_tensors(operation.arguments, place);
-  std::vector<at::Tensor> outputs;
-  std::ranges::transform(operation.outputs, std::back_inserter(outputs), place);
-  if (!operation.handle) {
-    return [kernel = operation.kernel, inputs = replay::tensors_in(arguments), outputs] {
-      kernel(inputs, outputs);
-    };
-  }
-  std::vector<at::ScalarType> types;
-  for (const auto& input : replay::tensors_in(operation.arguments))
-    types.push_back(input.scalar_type());
-  return [handle = *operation.handle, arguments, types, outputs] {
-    auto type = types.begin();
-    auto stack = replay::map_tensors(arguments, [&](const at::Tensor& t) { return t.to(*type++); });
-    handle.callBoxed(stack);
-    const std::vector<at::Tensor> results = replay::tensors_in(stack);
-    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i].copy_(results[i]);
-  };
-}
-
 }  // namespace
 
 struct Replay::Program {
@@ -142,33 +132,29 @@ struct Replay::Program {
     std::function<void()> delegated;
   };
   std::vector<Stage> stages{1};
-  std::vector<at::Tensor> operands;
+  std::vector<Step> steps;  ///< Own what the rows point to.
   at::Tensor input;
   at::Tensor result;
 };
 
 Replay::Replay(const Function& function, std::span<const double> example)
     : program_(std::make_unique<Program>()) {
-  const at::Tensor input = at::tensor(at::ArrayRef(example.data(), example.size()), at::kDouble);
-  at::Tensor result;
-  const std::vector<Operation> recorded =
-      replay::record([&] { result = function(input.detach()).detach().contiguous(); });
-  const StorageSet varying = find_varying(recorded, input);
-  const std::vector<Operation> operations = prune(recorded, varying, result);
-  const replay::TensorMap place = Arena(operations, varying, input, result);
-
-  for (const Operation& operation : operations) {
+  const replay::Trace trace(function, example);
+  const replay::TensorMap place = Arena(trace);
+  for (const Operation& operation : trace.operations) {
     Program::Stage& stage = program_->stages.back();
-    if (const auto lowered = replay::lower(operation, place)) {
-      std::ranges::copy(lowered->rows, std::back_inserter(stage.rows));
-      std::ranges::copy(lowered->operands, std::back_inserter(program_->operands));
+    const auto steps = replay::lower(operation, place);
+    std::vector<Row> rows;
+    if (steps && std::ranges::all_of(*steps, [&](const Step& s) { return append_rows(s, rows); })) {
+      std::ranges::copy(rows, std::back_inserter(stage.rows));
+      std::ranges::copy(*steps, std::back_inserter(program_->steps));
     } else {
-      stage.delegated = delegate(operation, place);
+      stage.delegated = replay::delegate(operation, place);
       program_->stages.emplace_back();
     }
   }
-  program_->input = place(input);
-  program_->result = place(result);
+  program_->input = place(trace.input);
+  program_->result = place(trace.result);
 }
 
 Replay::~Replay() = default;
@@ -177,7 +163,7 @@ std::span<const double> Replay::operator()(std::span<const double> input) {
   TORCH_CHECK(std::ssize(input) == program_->input.numel(), "Replay: the input has ", input.size(),
               " values, but the example had ", program_->input.numel());
   const FlushDenormals flush;
-  const at::AutoDispatchBelowADInplaceOrView no_autograd;
+
   std::ranges::copy(input, program_->input.data_ptr<double>());
   for (const Program::Stage& stage : program_->stages) {
     for (const replay::Row& row : stage.rows) row.loop(row);

@@ -201,7 +201,8 @@ def test_points(ligeia, config, points, expected):
     assert "points.json: " in message and expected in message
 
 
-def test_command_line(ligeia, config):
+def test_command_line(ligeia, config, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert "--device cpu" in ligeia.run(config, "--device", "cuda", status=2)
     assert "--threads" in ligeia.run(config, "--threads", 0, status=2)
     assert "--seed" in ligeia.run(config, "--seed", -1, status=2)

@@ -25,10 +25,12 @@ struct Config {
   std::optional<std::uint64_t> seed;
   /// The config with every default filled in, but for the seed.
   nlohmann::ordered_json resolved;
+  std::shared_ptr<Gpu> gpu;  ///< Null for the CPU.
 };
 
-/// Throws InputError, naming the file and the field.
-Config read_config(const std::filesystem::path& file);
+/// With `gpu`, the analysis runs on that card, and defaults suit it. Throws InputError, naming the
+/// file and the field.
+Config read_config(const std::filesystem::path& file, const std::shared_ptr<Gpu>& gpu = nullptr);
 
 /// Reads the config's data. Throws InputError.
 SirenProblem load_problem(const Config& config, int threads);

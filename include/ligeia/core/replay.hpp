@@ -9,6 +9,11 @@
 
 namespace ligeia {
 
+namespace gpu {
+struct Call;
+struct Stage;
+}  // namespace gpu
+
 /// The CPU's counterpart of a CUDA graph. It records the tensor operations of one call, autograd's
 /// backward pass included, and repeats them for new inputs as SIMD loops over one reused buffer.
 /// On a few thousand elements, LibTorch's dispatch and allocation cost far more than the
@@ -22,6 +27,8 @@ class Replay {
   using Function = std::function<at::Tensor(const at::Tensor&)>;
   /// Reads `inputs` and fills `outputs`, all float64, through their data pointers.
   using Kernel = std::function<void(at::TensorList inputs, at::TensorList outputs)>;
+  /// What a GpuReplay runs in its place.
+  using GpuKernel = std::function<gpu::Stage(const gpu::Call&)>;
 
   /// Records `function` at `example`. Throws std::logic_error if it calls item() on a value that
   /// depends on the input.
@@ -34,7 +41,8 @@ class Replay {
   std::span<const double> operator()(std::span<const double> input);
 
   /// Runs `kernel` now, and as part of any recording that this thread is making.
-  static void call(const Kernel& kernel, at::TensorList inputs, at::TensorList outputs);
+  static void call(const Kernel& kernel, at::TensorList inputs, at::TensorList outputs,
+                   const GpuKernel& gpu_kernel = {});
 
  private:
   struct Program;

@@ -36,7 +36,13 @@ struct Catalog {
   Injections injections;
 
   /// Each event's samples, then the found injections: the groups that the likelihood sums over.
-  [[nodiscard]] std::vector<const MergerSamples*> groups() const;
+  [[nodiscard]] std::vector<const MergerSamples*> groups() const {
+    std::vector<const MergerSamples*> all;
+    all.reserve(events.size() + 1);
+    for (const Event& event : events) all.push_back(&event.samples);
+    all.push_back(&injections.found);
+    return all;
+  }
 };
 
 /// Reads and checks files in the layout of docs/files.md. Throws InputError.

@@ -6,12 +6,16 @@
 #include <memory>
 #include <vector>
 
+#include "ligeia/core/gpu.hpp"
 #include "ligeia/likelihood/weight_form.hpp"
 
 namespace ligeia {
 
 namespace fused {
 struct Layout;
+}
+namespace gpu {
+class GpuSamples;
 }
 
 /// The tensors that fill in a WeightForm for B points. All are float64, with a leading dimension
@@ -41,8 +45,11 @@ struct WeightSums {
 /// weigh at the tables' maxima counts as having no weight.
 class FusedSum {
  public:
-  /// `distance_step` is the spacing of distances() in ln D.
-  FusedSum(std::size_t groups, const GroupSource& source, double distance_step, int threads);
+  /// `distance_step` is the spacing of distances() in ln D. With `gpu`, a GpuReplay on that card
+  /// can repeat the sum.
+
+  FusedSum(std::size_t groups, const GroupSource& source, double distance_step, int threads,
+           const std::shared_ptr<Gpu>& gpu = nullptr);
 
   /// The GW distances at which u and ln R are wanted, in Mpc: float64 [n].
   [[nodiscard]] const at::Tensor& distances() const { return distances_; }
@@ -52,6 +59,7 @@ class FusedSum {
 
  private:
   std::shared_ptr<const fused::Layout> layout_;
+  std::shared_ptr<gpu::GpuSamples> on_gpu_;
   at::Tensor distances_;
   int threads_;
 };

@@ -48,6 +48,8 @@ struct LikelihoodOptions {
   /// Each level has four times the mass and ratio nodes, and twice the distance nodes.
   int refinement = 0;
   int threads = 1;
+  /// If set, a SirenProblem evaluates the fused path on this card.
+  std::shared_ptr<Gpu> gpu;
 };
 
 class Likelihood {

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
-#include "ligeia/core/replay.hpp"
+#include "ligeia/core/gpu_replay.hpp"
 #include "ligeia/likelihood/likelihood.hpp"
 #include "ligeia/samplers/problem.hpp"
 
@@ -37,6 +39,7 @@ class SirenProblem final : public Problem {
 
   [[nodiscard]] const Prior& prior() const override { return prior_; }
   std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
+  [[nodiscard]] std::string tensor_device() const override;
   std::string explain_rejection(const Eigen::MatrixXd& points) override;
 
   /// Each group's share of ln L and of its variance: events, then injections. Both are [B, G].
@@ -63,6 +66,9 @@ class SirenProblem final : public Problem {
 
   [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
 
+  /// On a GPU: the operators of the model, so far, that take a round trip to the CPU.
+  [[nodiscard]] std::set<std::string> left_to_cpu() const;
+
  private:
   enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kOutputCount };
 
@@ -76,6 +82,7 @@ class SirenProblem final : public Problem {
   int accuracy_;
   /// Recorded on first use, for each thread.
   std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;
+  std::array<std::unique_ptr<GpuReplay>, kOutputCount> gpu_replays_;
 };
 
 }  // namespace ligeia

@@ -31,6 +31,7 @@ struct FlowTraining {
   int steps = 1000;
   int batch = 256;
   double learning_rate = 5e-3;
+  std::string device = "cpu";  ///< Of the training, and of the flow that it gives.
 };
 
 /// A normalizing flow: an invertible map from points to a unit normal's latent space. It is plain

@@ -25,6 +25,7 @@ struct Evaluation {
   /// The exact ln L before any margin is applied. Minus infinity for no support; NaN is a fault.
   double log_likelihood = 0;
   Eigen::VectorXd margins;  ///< [M].
+  [[nodiscard]] bool passes() const { return (margins.array() <= 0).all(); }
 
   /// For a force: ln L and the margins with their steps smoothed away, and the gradient [D] of
   /// smoothed_log_likelihood - penalty(smoothed_margins).
@@ -52,6 +53,9 @@ class Problem {
   /// One evaluation for each row of `points` [B, D]. It depends on that row alone.
   virtual std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points,
                                            const Request& request) = 0;
+
+  /// The LibTorch device that a sampler should put its own tensors on, such as its flows.
+  [[nodiscard]] virtual std::string tensor_device() const { return "cpu"; }
 
   /// Tells the user why the likelihood is zero at all of `points` [B, D], and what to change.
   virtual std::string explain_rejection(const Eigen::MatrixXd& /*points*/) {
