@@ -7,12 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import baseline_jax
 import h5py
 import jax
 import jax.numpy as jnp
 import numpy as np
-
-import baseline_jax
 from likelihood import BENCH, prepare
 
 USUAL, LARGE = (150, 3000, 1_000_000), (1500, 10_000, 50_000_000)
@@ -34,12 +33,12 @@ def write_plain(folder: Path) -> Path:
     return folder / "plain"
 
 
-def time_ours(program: Path, device: str, catalog: Path, *sizes: int) -> Any:
+def time_ours(program: Path, device: str, catalog: Path, *sizes: int) -> dict[str, Any]:
     command: list[str | Path] = [program, device, "time", catalog, BENCH / "truth.json"]
     result = subprocess.run([*command, *map(str, sizes)], stdout=subprocess.PIPE, text=True)
     print(result.stdout, end="", flush=True)
     result.check_returncode()
-    return json.loads(result.stdout)
+    return dict(json.loads(result.stdout))
 
 
 def time_jax(folder: Path, batch: int) -> dict[str, float]:

@@ -8,7 +8,7 @@ if(NOT LIGEIA_CUDA)
 endif()
 
 # Kernels are compiled for the model and the card when a run starts, so the library carries them.
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cuh kernels/*.hpp)
 foreach(header IN LISTS kernels ITEMS ${PROJECT_SOURCE_DIR}/lib/likelihood/formulas.hpp)
   string(REGEX REPLACE ".*/(kernels|lib)/" "" name ${header})
   file(READ ${header} text)

@@ -198,7 +198,7 @@ class Plan {
       define("Log1pZGradient", gradient(TableList::kLog1pZ));
       define("LogDensityGradient", gradient(TableList::kLogDensity));
       define("CellAdjoints",
-             places.reserve<std::int64_t>(cells * (2 * kQuad + std::ssize(powers_))));
+             places.reserve<std::int64_t>(cells * (2L * kQuad + std::ssize(powers_))));
     } else {
       define("Pieces",
              places.reserve<Piece>((samples_->tiles() + groups) * std::ssize(form_.sums)));

@@ -30,6 +30,7 @@ Tensor whole(const Tensor& tensor) {
 /// Views of each run of `length` along the last dimension, which is 1 or that dimension's size.
 std::vector<Tensor> rows_of(const Tensor& tensor, std::int64_t length) {
   std::vector<Tensor> rows;
+  rows.reserve(tensor.numel() / length);
   const std::int64_t outer = tensor.dim() - (length > 1 ? 1 : 0);
   for (std::int64_t row = 0; row < tensor.numel() / length; ++row) {
     rows.push_back(

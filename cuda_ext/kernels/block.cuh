@@ -16,6 +16,7 @@ extern __shared__ __align__(16) float dynamic_shared[];
 inline constexpr unsigned kAllLanes = ~0U;
 
 inline int thread() { return static_cast<int>(threadIdx.x); }
+inline int block_y() { return static_cast<int>(blockIdx.y); }
 inline int lane() { return thread() % kWarp; }
 inline int warp() { return thread() / kWarp; }
 inline double* own_arena(const Arena& arena) { return arena.data + blockIdx.x * arena.stride; }

@@ -38,34 +38,44 @@ __forceinline__ int* block_totals() {
   return reinterpret_cast<int*>(dynamic_shared + kFirst);
 }
 
-/// Shared memory adds only 32 bits quickly. What overflows there goes to the full total.
-template <int T>
-__forceinline__ void deposit(const Work& work, int index, float quanta) {
+/// Adds to the totals of a Lookup's corners. Shared memory adds only 32 bits quickly, so what
+/// overflows there goes to the full totals.
+template <int T, int Corners>
+__forceinline__ void deposit(const Work& work, int index, const float (&quanta)[Corners]) {
   constexpr TableForm form = kTables[T];
-  if constexpr (form.shared < 0) {
-    add_to(work.at<Total>(form.totals)[index], whole(quanta));
-  } else {
-    const int added = __float2int_rn(quanta);
-    const int before = atomicAdd(block_totals<T>() + index, added);
-    const auto after = static_cast<int>(static_cast<unsigned>(before) + added);
-    if (((before ^ after) & (added ^ after)) < 0 || fabsf(quanta) >= 0x1p31F) {
-      add_to(work.at<Total>(form.totals)[index], whole(quanta) - after + before);
-    }
+  constexpr int kStride = form.stride();
+  const auto node = [&](int corner) { return index + corner % 2 + corner / 2 * kStride; };
+  int before[Corners]{};
+  int after[Corners]{};
+  if constexpr (form.shared >= 0) {
+    int wrapped = 0;
+    float greatest = 0;
+    for_each<Corners>([&]<int C>() {
+      const int added = __float2int_rn(quanta[C]);
+      before[C] = atomicAdd(block_totals<T>() + node(C), added);
+      after[C] = static_cast<int>(static_cast<unsigned>(before[C]) + added);
+      wrapped |= (before[C] ^ after[C]) & (added ^ after[C]);
+      greatest = fmaxf(greatest, fabsf(quanta[C]));
+    });
+    if (wrapped >= 0 && greatest < 0x1p31F) return;
   }
+  Total* totals = work.at<Total>(form.totals);
+  for_each<Corners>(
+      [&]<int C>() { add_to(totals[node(C)], whole(quanta[C]) - after[C] + before[C]); });
 }
 
 /// `pull` is the weight's derivative by the table's value. It is multiplied by `adjoint` last,
 /// since that product alone could overflow.
 template <int T>
 __forceinline__ void scatter(const Work& work, const Lookup& at, float pull, float adjoint) {
-  constexpr TableForm form = kTables[T];
-  constexpr int kLines = form.second.nodes > 1 ? 2 : 1;
-  for_each<2 * kLines>([&]<int Corner>() {
-    float share = pull * (Corner % 2 == 0 ? 1 - at.fraction : at.fraction);
-    if constexpr (kLines == 2) share *= Corner < 2 ? 1 - at.second_fraction : at.second_fraction;
-    constexpr int kOffset = Corner % 2 + Corner / 2 * kTables[T].stride();
-    deposit<T>(work, at.index + kOffset, share * node_unit(at.corners[Corner]) * adjoint);
+  constexpr int kCorners = kTables[T].second.nodes > 1 ? 4 : 2;
+  float quanta[kCorners];
+  for_each<kCorners>([&]<int C>() {
+    float share = pull * (C % 2 == 0 ? 1 - at.fraction : at.fraction);
+    if constexpr (kCorners == 4) share *= C < 2 ? 1 - at.second_fraction : at.second_fraction;
+    quanta[C] = share * node_unit(at.corners[C]) * adjoint;
   });
+  deposit<T>(work, at.index, quanta);
 }
 
 inline void seed_groups(const SumArguments& in, const Work& work) {

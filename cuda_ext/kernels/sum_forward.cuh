@@ -16,7 +16,7 @@ inline float log2_group_scale(const SumArguments& in, const Work& work, int g) {
   float top = fused::kWeightless;
 #pragma unroll 8
   for (int b = group.first_bound; b < group.end_bound; ++b) {
-    const CellState cell = work.cell(in.bounds[b].index);
+    const CellState cell = work.cell(static_cast<int>(in.bounds[b].index));
     const float bound = fused::log2_bound(in.bounds[b], cell.log2_density.values);
     top = cell.log1p_z.values[0] > kMaxLog1pZ ? top : fmaxf(top, bound);
   }
@@ -104,7 +104,7 @@ void write_sums(const SumArguments& in, const Work& work) {
 
 LIGEIA_KERNEL(finish, SumArguments, kPointThreads, 1) {
   for_each<kSumCount>([&]<int S>() {
-    if (blockIdx.y == S) write_sums<S>(in, {own_arena(in.arena)});
+    if (block_y() == S) write_sums<S>(in, {own_arena(in.arena)});
   });
 }
 

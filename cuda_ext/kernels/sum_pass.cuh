@@ -60,6 +60,7 @@ class Pass {
       }
       if constexpr (form.shared >= 0) {
         auto* copy = reinterpret_cast<Quad*>(dynamic_shared + form.shared);
+#pragma unroll 4
         for (int i = thread(); i * kQuad < form.size(); i += kPassThreads) {
           copy[i] = work.at<Quad>(form.scaled)[i];
         }
@@ -78,7 +79,8 @@ class Pass {
   template <class Action>
   __forceinline__ void for_each_tile(const Action& action) const {
     constexpr int kWarps = kPassThreads / kWarp;
-    for (int tile = blockIdx.y * kWarps + warp(); tile < kTiles; tile += gridDim.y * kWarps) {
+    for (int tile = block_y() * kWarps + warp(); tile < kTiles;
+         tile += static_cast<int>(gridDim.y) * kWarps) {
       action(tile, in_.owners[tile * kWarp + lane()]);
     }
   }
@@ -95,7 +97,7 @@ class Pass {
       Quad quads[kColumns]{};
       for_each<kColumns>([&]<int C>() {
         if constexpr ((kUsedColumns >> C & 1) != 0) {
-          quads[C] = reinterpret_cast<const Quad*>(in_.columns[C])[first + turn * kWarp];
+          quads[C] = reinterpret_cast<const Quad*>(in_.columns[C])[first + 1LL * turn * kWarp];
         }
       });
       for_each<kQuad>([&]<int I>() {

@@ -3,7 +3,7 @@
 #include "block.cuh"
 
 // One point's tables on their way into float32. This and the other sum_*.cuh headers follow the
-// constants that sum_source() writes for one WeightForm.
+// constants that gpu_sum.cpp writes for one WeightForm.
 namespace ligeia::gpu {
 
 /// A point's arena, by the names of its parts.
@@ -50,9 +50,9 @@ struct Work {
 template <class OnTable>
 bool on_own_table(const OnTable& action) {
   for_each<kTableCount>([&]<int T>() {
-    if (blockIdx.y == T) action.template operator()<T>();
+    if (block_y() == T) action.template operator()<T>();
   });
-  return blockIdx.y < kTableCount;
+  return block_y() < kTableCount;
 }
 
 template <int T>

@@ -2,7 +2,7 @@
 
 #include "block.cuh"
 
-// What the kernels that table_source() writes are made of. An element-wise formula bears its ATen
+// What the kernels that table_sources() writes are made of. An element-wise formula bears its ATen
 // operator's name and takes that operator's leading arguments. A truth value is 0 or 1.
 namespace ligeia::gpu::tables {
 
@@ -24,12 +24,12 @@ inline double clamp_max(double a, double high) { return minimum(a, high); }
 inline double clamp(double a, double low, double high) { return minimum(maximum(a, low), high); }
 inline double where(double condition, double a, double b) { return condition != 0 ? a : b; }
 inline double masked_fill(double a, double mask, double value) { return where(mask, value, a); }
-inline double eq(double a, double b) { return a == b; }
-inline double lt(double a, double b) { return a < b; }
-inline double le(double a, double b) { return a <= b; }
-inline double gt(double a, double b) { return a > b; }
-inline double ge(double a, double b) { return a >= b; }
-inline double logical_and(double a, double b) { return a != 0 && b != 0; }
+inline double eq(double a, double b) { return a == b ? 1 : 0; }
+inline double lt(double a, double b) { return a < b ? 1 : 0; }
+inline double le(double a, double b) { return a <= b ? 1 : 0; }
+inline double gt(double a, double b) { return a > b ? 1 : 0; }
+inline double ge(double a, double b) { return a >= b ? 1 : 0; }
+inline double logical_and(double a, double b) { return a != 0 && b != 0 ? 1 : 0; }
 
 /// Below this, exp() is zero. Outside a taper, which is most of a table, it need not be called.
 inline constexpr double kUnderflow = -750;
