@@ -40,16 +40,19 @@ add_library(ligeia_plain OBJECT
   lib/core/version.cpp
   lib/likelihood/kernel.cpp
   lib/likelihood/layout.cpp
+  lib/likelihood/spin_columns.cpp
   lib/replay/loops.cpp
   samplers/adaptation.cpp
   samplers/classic_nested.cpp
   samplers/climb.cpp
   samplers/contours.cpp
   samplers/diagnostics.cpp
+  samplers/distribution.cpp
   samplers/evidence.cpp
   samplers/hamiltonian.cpp
   samplers/importance_nested.cpp
   samplers/laplace.cpp
+  samplers/marginals.cpp
   samplers/nested.cpp
   samplers/optima.cpp
   samplers/pool.cpp
@@ -73,11 +76,13 @@ target_link_libraries(ligeia_plain PUBLIC ligeia_base PRIVATE OpenMP::OpenMP_CXX
 
 add_library(ligeia SHARED
   lib/core/torch_threads.cpp
+  lib/likelihood/bright_sirens.cpp
   lib/likelihood/direct.cpp
   lib/likelihood/fused_sum.cpp
   lib/likelihood/likelihood.cpp
   lib/likelihood/point_tables.cpp
   lib/likelihood/siren_problem.cpp
+  lib/likelihood/tabulation.cpp
   lib/replay/lowering.cpp
   lib/replay/recording.cpp
   lib/replay/replay.cpp
@@ -86,7 +91,12 @@ add_library(ligeia SHARED
   models/axis.cpp
   models/broken_power_law.cpp
   models/cosmology.cpp
+  models/declaration.cpp
   models/distances.cpp
+  models/exact_density.cpp
+  models/fullpop.cpp
+  models/gaussian_process.cpp
+  models/mixture.cpp
   models/model.cpp
   models/multi_peak.cpp
   models/parameters.cpp
@@ -97,6 +107,9 @@ add_library(ligeia SHARED
   models/secondaries.cpp
   models/shapes.cpp
   models/smooth_power_laws.cpp
+  models/spins.cpp
+  models/spline.cpp
+  models/two_peaks.cpp
   samplers/couplings.cpp
   samplers/flow.cpp
   samplers/flow_training.cpp
@@ -144,20 +157,38 @@ find_package(OpenSSL REQUIRED)
 target_include_directories(ligeia_base SYSTEM INTERFACE $<BUILD_INTERFACE:${BOOST_HEADERS}>)
 target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenSSL::Crypto)
+target_link_libraries(ligeia PRIVATE HighFive::HighFive)
 target_sources(ligeia_plain PRIVATE
   lib/analysis/checkpoint.cpp
+  lib/analysis/data_config.cpp
   lib/analysis/fit_report.cpp
   lib/analysis/json_input.cpp
   lib/analysis/posterior_file.cpp
   lib/analysis/report.cpp
-  lib/data/catalog.cpp
-  lib/data/files.cpp)
+  lib/data/bilby_prior.cpp
+  lib/data/event_choice.cpp
+  lib/data/event_file.cpp
+  lib/data/event_samples.cpp
+  lib/data/files.cpp
+  lib/data/fixed_cosmology.cpp
+  lib/data/hdf5.cpp
+  lib/data/injection_file.cpp
+  lib/data/inspect.cpp
+  lib/data/known_events.cpp
+  lib/data/plain_layout.cpp
+  lib/data/sampling_prior.cpp
+  lib/data/sources.cpp
+  lib/data/table.cpp)
 target_sources(ligeia PRIVATE
+  lib/analysis/combine.cpp
   lib/analysis/compare.cpp
   lib/analysis/config.cpp
   lib/analysis/evaluate.cpp
+  lib/analysis/export.cpp
   lib/analysis/fit.cpp
   lib/analysis/population_config.cpp
+  lib/analysis/population_summary.cpp
+  lib/analysis/prior_config.cpp
   lib/analysis/result_folder.cpp
   lib/analysis/results.cpp
   lib/analysis/run.cpp

@@ -4,8 +4,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include "ligeia/analysis/combine.hpp"
 #include "ligeia/analysis/compare.hpp"
 #include "ligeia/analysis/evaluate.hpp"
+#include "ligeia/analysis/export.hpp"
 #include "ligeia/analysis/fit.hpp"
 #include "ligeia/analysis/run.hpp"
 #include "ligeia/analysis/scan.hpp"
@@ -25,6 +27,9 @@ volatile std::sig_atomic_t received_signal = 0;
 
 struct Arguments {
   std::string config;
+  std::string source;  ///< The file to inspect, or the run to combine or export.
+  OutsidePosterior outside;
+  ExportFormat format = ExportFormat::csv;
   std::string folder;
   std::string points;
   std::string device = "cpu";
@@ -40,6 +45,11 @@ struct Arguments {
     return read_config(config, device == "cuda" ? in_context("--device cuda", open_gpu) : nullptr);
   }
 };
+
+int show(const RunResult& result, const Arguments& arguments) {
+  fmt::print("\n{}Results are in {}\n", result.report, arguments.folder);
+  return result.status == RunResult::Status::converged ? kDone : kNotConverged;
+}
 
 /// Calls `action(config, options)` with progress on show, and reports its result.
 template <class Action>
@@ -61,8 +71,7 @@ int analyse(const Arguments& arguments, const char* when_stopped, const Action& 
     fmt::print(stderr, "{}\n", when_stopped);
     return kSignalled + received_signal;
   }
-  fmt::print("\n{}Results are in {}\n", result.report, arguments.folder);
-  return result.status == RunResult::Status::converged ? kDone : kNotConverged;
+  return show(result, arguments);
 }
 
 int run(const Arguments& arguments) {
@@ -111,6 +120,30 @@ int make_mock(const Arguments& arguments) {
   return kDone;
 }
 
+int inspect(const Arguments& arguments) {
+  fmt::print("{}", inspect_file(arguments.source));
+  return kDone;
+}
+
+int prepare(const Arguments& arguments) {
+  const LoadedData data =
+      prepare_data(read_data_config(arguments.config), arguments.folder, arguments.overwrite);
+  fmt::print("{}\nWrote {} events and {} injections to {}\n", data.describe(),
+             data.catalog->names().size(), data.catalog->injections.found.size(), arguments.folder);
+  return kDone;
+}
+
+int combine_run(const Arguments& arguments) {
+  return show(combine(arguments.source, arguments.outside, arguments.folder, arguments.overwrite),
+              arguments);
+}
+
+int export_file(const Arguments& arguments) {
+  export_run(arguments.source, arguments.format, arguments.folder, arguments.overwrite);
+  fmt::print("Wrote {}\n", arguments.folder);
+  return kDone;
+}
+
 int dispatch(int count, char** words) {
   Arguments arguments;
   int (*chosen)(const Arguments&) = nullptr;
@@ -122,6 +155,10 @@ int dispatch(int count, char** words) {
     CLI::App* command = app.add_subcommand(name, purpose);
     if (action == compare) {
       command->add_option("DIR", arguments.folders, "The folders of finished runs")->required();
+    } else if (action == inspect) {
+      command->add_option("FILE", arguments.source, "A file of samples or injections")->required();
+    } else if (action == combine_run || action == export_file) {
+      command->add_option("DIR", arguments.source, "The folder of a finished run")->required();
     } else {
       command->add_option("CONFIG", arguments.config, "A JSON config")->required();
     }
@@ -136,11 +173,39 @@ int dispatch(int count, char** words) {
   CLI::App* bench_command = add("bench", "Time one value and one NUTS step", bench);
   CLI::App* simulate_command = add("simulate", "Write a mock catalogue", make_mock);
 
-  for (CLI::App* command : {run_command, fit_command, simulate_command}) {
-    command->add_option("-o,--output", arguments.folder, "The folder to write to")->required();
-    command->add_option("--seed", arguments.seed, "Takes the place of the config's seed");
-    command->add_flag("--overwrite", arguments.overwrite, "Replace what the folder holds");
+  add("inspect", "Say what a file holds and how it would be read", inspect);
+  CLI::App* prepare_command = add("prepare", "Pack a config's data into two small files", prepare);
+  CLI::App* combine_command =
+      add("combine", "Join a run with an outside H0 posterior", combine_run);
+  CLI::App* export_command =
+      add("export", "Write a run for bilby, popsummary or as CSV", export_file);
+
+  for (CLI::App* command : {run_command, fit_command, simulate_command, prepare_command,
+                            combine_command, export_command}) {
+    command
+        ->add_option("-o,--output", arguments.folder,
+                     command == export_command ? "The file to write" : "The folder to write to")
+        ->required();
+    command->add_flag("--overwrite", arguments.overwrite, "Replace what is there");
   }
+  for (CLI::App* command : {run_command, fit_command, simulate_command}) {
+    command->add_option("--seed", arguments.seed, "Takes the place of the config's seed");
+  }
+  combine_command
+      ->add_option("OUTSIDE", arguments.outside.path, "Another run, or a table with a column H0")
+      ->required();
+  combine_command->add_option("--density", arguments.outside.density,
+                              "The table's column of densities, if it is a grid");
+  combine_command->add_option("--prior", arguments.outside.prior, "The table's prior on H0")
+      ->check(CLI::IsMember({"uniform", "log_uniform"}));
+  const std::map<std::string, ExportFormat> formats{{"bilby", ExportFormat::bilby},
+                                                    {"popsummary", ExportFormat::popsummary},
+                                                    {"csv", ExportFormat::csv}};
+  export_command
+      ->add_option_function<std::string>(
+          "--format", [&](const std::string& name) { arguments.format = formats.at(name); })
+      ->transform(CLI::IsMember(formats, CLI::ignore_case))
+      ->required();
   for (CLI::App* command : {eval_command, bench_command}) {
     command->add_option("--points", arguments.points, "A JSON list of parameter values")
         ->required();

@@ -25,6 +25,12 @@ Tensor at_least(const Tensor& width, const Tensor& least) {
   return (width.square().square() + least.square().square()).sqrt().sqrt();
 }
 
+/// ln S at a share of the way through a Planck taper.
+Tensor log_planck(const Tensor& share) {
+  const Tensor t = share.clamp(kHair, 1 - kHair);
+  return -log1p_exp((1 - 2 * t) / (t - t * t));
+}
+
 /// Panel edges on [0, 1] that shrink geometrically towards both ends.
 Tensor graded_panels(const at::TensorOptions& options) {
   const Tensor lower = at::logspace(-8, std::log10(0.5), 45, 10, options);
@@ -80,6 +86,12 @@ Axis Axis::exact(const Tensor& knots, const Tensor& samples) {
 
 Tensor Axis::at_samples(const Tensor& values) const { return values.slice(-1, weights_.size(-1)); }
 
+Tensor Axis::inner_value() const {
+  const double least =
+      is_table() ? std::exp(-2.0) / static_cast<double>(value_.size(-1) - 1) : kHair;
+  return value_.clamp(least, 1 - least);
+}
+
 Tensor Axis::narrowest(const Tensor& at) const {
   if (!is_table()) return at::full_like(at, kHair);
   return logarithmic_ ? resolution_ * at.abs() + kHair : resolution_;
@@ -102,8 +114,13 @@ Tensor Axis::between(const Tensor& low, const Tensor& high) const {
 Tensor Axis::log_taper(const Tensor& start, const Tensor& width) const {
   const Tensor widened = at_least(width, narrowest(start));
   const Tensor first = start + (width - widened) / 2;
-  const Tensor t = ((value_ - first) * widened.reciprocal()).clamp(kHair, 1 - kHair);
-  return -log1p_exp((1 - 2 * t) / (t - t * t));
+  return log_planck((value_ - first) * widened.reciprocal());
+}
+
+Tensor Axis::log_falling_taper(const Tensor& end, const Tensor& width) const {
+  const Tensor widened = at_least(width, narrowest(end));
+  const Tensor last = end - (width - widened) / 2;
+  return log_planck((last - value_) * widened.reciprocal());
 }
 
 Tensor Axis::peak_width(const Tensor& mean, const Tensor& sigma) const {
@@ -111,9 +128,17 @@ Tensor Axis::peak_width(const Tensor& mean, const Tensor& sigma) const {
   return at_least(sigma, is_table() ? kSigmaPerFeature * narrowest(mean) : 1e4 * narrowest(mean));
 }
 
+Tensor Axis::weighted(const Tensor& values) const {
+  return values.slice(-1, 0, weights_.size(-1)) * weights_;
+}
+
 Tensor Axis::normalise(const Tensor& shape) const {
-  const Tensor integral = (shape.slice(-1, 0, weights_.size(-1)) * weights_).sum(-1, true);
-  return shape * (integral + 1e-100).reciprocal();
+  return shape * (weighted(shape).sum(-1, true) + 1e-100).reciprocal();
+}
+
+Tensor Axis::ordered_integral(const Tensor& upper, const Tensor& lower) const {
+  const Tensor pieces = weighted(lower);
+  return (weighted(upper) * pieces.cumsum(-1).sub(pieces, 0.5)).sum(-1, true);
 }
 
 Tensor Axis::density(const Tensor& log_shape, const Tensor& window) const {

@@ -8,18 +8,11 @@
 #include "ligeia/core/inequality.hpp"
 #include "ligeia/models/distances.hpp"
 #include "ligeia/models/shapes.hpp"
+#include "numbered.hpp"
+#include "subpopulations.hpp"
 
 namespace ligeia {
 namespace {
-
-constexpr std::int64_t kExactIntervals = 4096;
-
-template <class Item, class Key = std::identity>
-void append_new(std::vector<Item>& to, const std::vector<Item>& from, Key key = {}) {
-  for (const Item& item : from) {
-    if (std::ranges::find(to, std::invoke(key, item), key) == to.end()) to.push_back(item);
-  }
-}
 
 /// bool [B]. The slack lets shares such as 0.7, 0.2 and 0.1 sum to 1.
 Tensor holds(const Inequality& inequality, const Parameters& parameters) {
@@ -30,18 +23,56 @@ Tensor holds(const Inequality& inequality, const Parameters& parameters) {
   return excess.squeeze(-1) <= 1e-12;
 }
 
+Term combine(const MassFactors& mass, const SpinFactors& spin) {
+  Term term{.factors = {{Quantity::ratio, mass.ratio},
+                        {Quantity::mass_1, mass.primary},
+                        {Quantity::mass_2, mass.secondary},
+                        {Quantity::magnitude_1, spin.magnitude},
+                        {Quantity::magnitude_2, spin.magnitude},
+                        {Quantity::tilt_1, spin.tilt_1},
+                        {Quantity::tilt_2, spin.tilt_2},
+                        {Quantity::chi_eff, spin.chi_eff}},
+            .ratio_power = mass.ratio_power};
+  std::erase_if(term.factors, [](const auto& factor) { return !factor.second.defined(); });
+  return term;
+}
+
 }  // namespace
 
 Declaration Model::declaration() const {
-  Declaration all;
-  for (const Declaration* part : {&cosmology.declares, &propagation.declares, &mass.declares,
-                                  &secondary.declares, &rate.declares}) {
-    append_new(all.parameters, part->parameters, &ParameterInfo::name);
-    append_new(all.requirements, part->requirements);
-    append_new(all.prior_constraints, part->prior_constraints);
-    append_new(all.simplex, part->simplex);
+  Declaration all = cosmology.declares;
+  all.add(propagation.declares);
+  const int count = static_cast<int>(subpopulations.size());
+  all.add(declare_shares("share", "f", count));
+  for (int k = 0; k < count; ++k) {
+    Declaration own = subpopulations[k].mass.declares;
+    own.add(subpopulations[k].secondary.declares);
+    own.add(subpopulations[k].spin.declares);
+    all.add(count > 1 ? own.numbered(k + 1) : own);
   }
+  for (const std::string& name : evolving) {
+    const ParameterInfo today = *std::ranges::find(all.parameters, name, &ParameterInfo::name);
+    all.parameters.push_back({name + "_z", "d" + today.latex + "/dz", {}, today.unit});
+  }
+  all.add(rate.declares);
+  if (poisson) all.parameters.push_back({"R0", "R_0", kNonNegative, "1/Gpc^3/yr"});
   return all;
+}
+
+bool Model::has_spins() const {
+  return std::ranges::any_of(subpopulations, [](const auto& one) { return !!one.spin.factors; });
+}
+
+bool Model::has_chi_eff() const {
+  return std::ranges::any_of(subpopulations, [](const auto& one) { return one.spin.of_chi_eff; });
+}
+
+Tensor Model::margins(const Parameters& parameters) const {
+  std::vector<Tensor> all{parameters.constant(0).slice(1, 0, 0)};
+  for_each_subpopulation(*this, parameters, [&](const Subpopulation& one, const Parameters& p) {
+    if (one.spin.margins) all.push_back(one.spin.margins(p));
+  });
+  return at::cat(all, -1);
 }
 
 DistanceFactor Model::distance_factor(const Parameters& parameters, const Tensor& distance,
@@ -51,45 +82,59 @@ DistanceFactor Model::distance_factor(const Parameters& parameters, const Tensor
   for (const std::string& text : declaration().requirements) {
     valid = valid.logical_and(holds(Inequality::parse(text), parameters));
   }
+  if (subpopulations.empty()) return {.log1p_z = found.log1p_z, .valid = valid};
   const Tensor log_volume = (found.volume_slope / found.distance_slope).clamp_min(kTiny).log();
   return {.log1p_z = found.log1p_z,
           .log_density = rate.log_rate(parameters, found.log1p_z) + log_volume - 3 * found.log1p_z,
           .valid = valid};
 }
 
-MassFactors Model::mass_factors(const Parameters& parameters, const Axis& mass_axis,
-                                const Axis& ratio_axis) const {
-  return secondary.factors(parameters, mass.density(parameters, mass_axis), mass_axis, ratio_axis);
+Parameters Model::at_redshift(const Parameters& parameters, const Tensor& redshift) const {
+  const std::vector<ParameterInfo> declared = declaration().parameters;
+  return parameters.transformed([&](const std::string& name, const Tensor& today) {
+    if (std::ranges::count(evolving, name) == 0) return today.unsqueeze(0);
+    const Domain domain = std::ranges::find(declared, name, &ParameterInfo::name)->domain;
+    return (today + parameters[name + "_z"] * redshift.clamp_max(kLastEvolution))
+        .clamp(domain.low, domain.high);
+  });
 }
 
-Tensor Model::mass_density(const Parameters& parameters, const Tensor& mass_1,
-                           const Tensor& mass_2) const {
-  const Tensor ratio = mass_2 / mass_1;
-  std::vector<Tensor> ratio_knots{parameters.constant(0), parameters.constant(1)};
-  if (secondary.ratio_knots) ratio_knots.push_back(secondary.ratio_knots(parameters));
-  const Axis ratio_axis = Axis::exact(at::cat(ratio_knots, -1), ratio);
-  const Axis mass_axis =
-      Axis::exact(mass.knots(parameters).clamp_min(kLeastMass), at::cat({mass_1, mass_2}, -1));
-  const MassFactors factors = mass_factors(parameters, mass_axis, ratio_axis);
-
-  const std::int64_t count = mass_1.size(-1);
-  Tensor density = mass_axis.at_samples(factors.primary).slice(-1, 0, count) * (ratio <= 1);
-  if (factors.secondary.defined()) {
-    density = density * mass_axis.at_samples(factors.secondary).slice(-1, count);
-  }
-  if (factors.ratio.defined()) density = density * ratio_axis.at_samples(factors.ratio);
-  if (factors.ratio_power.defined()) density = density * ratio.pow(factors.ratio_power);
-  return density;
+Tensor Model::mass_knots(const Parameters& parameters) const {
+  std::vector<Tensor> knots;
+  for_each_subpopulation(*this, parameters, [&](const Subpopulation& one, const Parameters& p) {
+    knots.push_back(one.mass.knots(p));
+    if (one.secondary.mass_knots) knots.push_back(one.secondary.mass_knots(p));
+  });
+  return knots.size() == 1 ? knots[0] : at::cat(knots, -1);
 }
 
-Tensor Model::detector_density(const Parameters& parameters, const Tensor& mass_1,
-                               const Tensor& mass_2, const Tensor& distance) const {
-  const DistanceFactor factor = distance_factor(parameters, distance, kExactIntervals);
-  const Tensor to_source = (-factor.log1p_z).exp();
-  const Tensor density =
-      mass_density(parameters, mass_1 * to_source, mass_2 * to_source) * factor.log_density.exp();
-  const Tensor in_range = factor.log1p_z <= std::log1p(kMaxRedshift);
-  return at::where(in_range.logical_and(factor.valid.unsqueeze(-1)), density, 0.0);
+Tensor Model::spectrum(const Parameters& parameters, const Axis& mass) const {
+  const Tensor weights = shares(parameters, "share", static_cast<int>(subpopulations.size()));
+  Tensor total = parameters.constant(0);
+  for_each_subpopulation(*this, parameters, [&](const Subpopulation& one, const Parameters& p) {
+    total = total + weights[&one - subpopulations.data()] * one.mass.density(p, mass);
+  });
+  return total;
+}
+
+std::vector<Term> Model::terms(const Parameters& parameters, const Axes& axes) const {
+  const int count = static_cast<int>(subpopulations.size());
+  std::vector<Term> all;
+  for_each_subpopulation(*this, parameters, [&](const Subpopulation& one, const Parameters& p) {
+    std::vector<MassFactors> masses =
+        one.secondary.factors(p, one.mass.density(p, axes.mass), axes.mass, axes.ratio);
+    if (count > 1) {
+      // A secondary's terms have one primary.
+      const Tensor share = shares(parameters, "share", count)[&one - subpopulations.data()];
+      const Tensor primary = share * masses[0].primary;
+      for (MassFactors& mass : masses) mass.primary = primary;
+    }
+    for (const SpinFactors& spin :
+         one.spin.factors ? one.spin.factors(p, axes.spin) : std::vector<SpinFactors>(1)) {
+      for (const MassFactors& mass : masses) all.push_back(combine(mass, spin));
+    }
+  });
+  return all;
 }
 
 }  // namespace ligeia

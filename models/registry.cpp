@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <map>
 #include <regex>
+#include <sstream>
 
 #include "ligeia/core/error.hpp"
 #include "ligeia/models/model.hpp"
 
 namespace ligeia {
 namespace {
+
+constexpr std::size_t kMaxParts = 16;
+constexpr std::size_t kMaxSubpopulations = 6;
 
 template <class Component>
 using Registry = std::map<std::string, Component (*)()>;
@@ -20,19 +24,81 @@ Component find(std::string_view kind, const std::string& name,
   throw InputError("{} {:?} is unknown; {}", kind, name, suggest(name, known));
 }
 
-MassSpectrum find_mass(const std::string& name) {
-  static const std::regex numbered("([1-9][0-9]?)spl");
-  if (std::smatch match; name.size() < 6 && std::regex_match(name, match, numbered)) {
-    return smooth_power_laws(std::stoi(match[1]));
+MassSpectrum find_spectrum(const std::string& name) {
+  static const std::regex numbered("([1-9][0-9]?)spl|(spline|gaussian_process)_([4-9]|[1-9][0-9])");
+  if (std::smatch match; name.size() < 30 && std::regex_match(name, match, numbered)) {
+    if (match[1].matched) return smooth_power_laws(std::stoi(match[1]));
+    return (match[2] == "spline" ? spline_power_law : gaussian_process)(std::stoi(match[3]));
   }
   return find<MassSpectrum>("mass", name,
                             {
+                                {"power_law", single_power_law},
+                                {"peak", single_peak},
                                 {"power_law_peak", power_law_peak},
                                 {"broken_power_law", broken_power_law},
                                 {"multi_peak", multi_peak},
+                                {"broken_power_law_two_peaks", broken_power_law_two_peaks},
+                                {"fullpop4", [] { return fullpop4(2); }},
+                                {"fullpop4_three_peaks", [] { return fullpop4(3); }},
+                                {"spline", [] { return spline_power_law(20); }},
+                                {"gaussian_process", [] { return gaussian_process(30); }},
                                 // Listed so that messages mention the family.
                                 {"3spl", [] { return smooth_power_laws(3); }},
                             });
+}
+
+MassSpectrum find_mass(const std::string& name) {
+  std::istringstream text(name + "+");
+  std::vector<MassSpectrum> parts;
+  for (std::string part; std::getline(text >> std::ws, part, '+');) {
+    if (parts.size() == kMaxParts) throw InputError("mass: mix at most {} parts", kMaxParts);
+    parts.push_back(find_spectrum(part.erase(part.find_last_not_of(' ') + 1)));
+  }
+  return parts.size() == 1 ? parts[0] : mixture(parts);
+}
+
+Subpopulation make_subpopulation(const SubpopulationNames& names) {
+  Subpopulation one{.mass = find_mass(names.mass),
+                    .secondary = find<Secondary>("secondary", names.secondary,
+                                                 {{"conditional_power_law", conditional_power_law},
+                                                  {"own_taper_power_law", own_taper_power_law},
+                                                  {"gaussian_ratio", gaussian_ratio},
+                                                  {"pairing", pairing}}),
+                    .spin = find<Spin>("spin", names.spin,
+                                       {{"none", no_spin},
+                                        {"default", default_spin},
+                                        {"gwtc4", gwtc4_spin},
+                                        {"gaussian_chi_eff", gaussian_chi_eff}})};
+  if (names.secondary == "pairing" && one.mass.pairing_break) {
+    one.secondary = broken_pairing(one.mass.pairing_break);
+  }
+  if (names.secondary == "conditional_power_law" && !one.mass.declares.has("delta_m")) {
+    throw InputError(
+        R"(secondary "conditional_power_law" needs one mmin and taper, which mass {:?} lacks; )"
+        R"(use "gaussian_ratio", "pairing" or "own_taper_power_law")",
+        names.mass);
+  }
+  return one;
+}
+
+/// `wanted` as the subpopulations spell them.
+std::vector<std::string> find_evolving(const Model& model, const std::vector<std::string>& wanted) {
+  std::vector<std::string> known;
+  for (const auto& parameter :
+       Model{.subpopulations = model.subpopulations}.declaration().parameters) {
+    known.push_back(parameter.name);
+  }
+  std::vector<std::string> found;
+  for (const std::string& name : wanted) {
+    const auto match =
+        std::ranges::find_if(known, [&](const auto& k) { return same_name(k, name); });
+    if (match == known.end()) {
+      throw InputError("evolving: {:?} is no parameter of the masses or spins; {}", name,
+                       suggest(name, known));
+    }
+    if (std::ranges::count(found, *match) == 0) found.push_back(*match);
+  }
+  return found;
 }
 
 }  // namespace
@@ -45,24 +111,21 @@ Model make_model(const ModelNames& names) {
       .propagation = find<Propagation>(
           "propagation", names.propagation,
           {{"gr", general_relativity}, {"xi0", xi0_propagation}, {"cm", cm_propagation}}),
-      .mass = find_mass(names.mass),
-      .secondary = find<Secondary>("secondary", names.secondary,
-                                   {{"conditional_power_law", conditional_power_law},
-                                    {"gaussian_ratio", gaussian_ratio},
-                                    {"pairing", pairing}}),
-      .rate = find<Rate>("rate", names.rate,
-                         {{"madau_dickinson", madau_dickinson}, {"power_law", power_law_rate}})};
+      .poisson = names.poisson};
   if (names.propagation == "cm" && names.cosmology != "flat_lcdm") {
     throw InputError(R"(propagation "cm" is defined for cosmology "flat_lcdm" alone; use that)");
   }
-  const auto& declared = model.mass.declares.parameters;
-  if (names.secondary == "conditional_power_law" &&
-      std::ranges::find(declared, "mmin", &ParameterInfo::name) == declared.end()) {
-    throw InputError(
-        R"(secondary "conditional_power_law" needs one mmin and taper, which mass {:?} lacks; )"
-        R"(use "gaussian_ratio" or "pairing")",
-        names.mass);
+  std::vector<SubpopulationNames> parts = names.subpopulations;
+  if (!names.mass.empty()) parts.push_back({names.mass, names.secondary, names.spin});
+  if (parts.size() > kMaxSubpopulations) {
+    throw InputError("subpopulations: give at most {}", kMaxSubpopulations);
   }
+  std::ranges::transform(parts, std::back_inserter(model.subpopulations), make_subpopulation);
+  if (!parts.empty()) {
+    model.rate = find<Rate>("rate", names.rate,
+                            {{"madau_dickinson", madau_dickinson}, {"power_law", power_law_rate}});
+  }
+  model.evolving = find_evolving(model, names.evolving);
   return model;
 }
 

@@ -35,6 +35,12 @@ Tensor gaussian(const Axis& axis, const Tensor& mean, const Tensor& sigma) {
                       at::ones_like(axis.value()));
 }
 
+Tensor cut_gaussian(const Axis& axis, const Tensor& mean, const Tensor& sigma, const Tensor& low,
+                    const Tensor& high) {
+  return axis.density(log_gaussian(axis, mean, axis.peak_width(mean, sigma)),
+                      axis.between(low, high));
+}
+
 Tensor peak(const Axis& axis, const Tensor& mean, const Tensor& sigma, const Tensor& low) {
   const Tensor width = axis.peak_width(mean, sigma);
   return axis.density(log_gaussian(axis, mean, width),

@@ -1,21 +1,14 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "ligeia/models/shapes.hpp"
 #include "mass_range.hpp"
+#include "numbered.hpp"
 
 namespace ligeia {
 namespace {
 
-/// stem_1, ..., stem_count.
-std::vector<std::string> numbered(const std::string& stem, int count) {
-  std::vector<std::string> names;
-  for (int k = 1; k <= count; ++k) names.push_back(fmt::format("{}_{}", stem, k));
-  return names;
-}
-
 Declaration declare(int count) {
-  Declaration declares{.simplex = numbered("lambda", count - 1)};
+  Declaration declares;
   for (int k = 1; k <= count; ++k) {
     const auto with_k = [k](const char* text) { return fmt::format(fmt::runtime(text), k); };
     declares.parameters.insert(
@@ -26,20 +19,8 @@ Declaration declare(int count) {
          mass_parameter(with_k("delta_m_{}"), with_k(R"(\delta_{{m,{}}})"))});
     declares.requirements.push_back(with_k("mmin_{0} < mmax_{0}"));
   }
-  for (int k = 1; k < count; ++k) {
-    declares.parameters.push_back(
-        {declares.simplex[k - 1], fmt::format(R"(\lambda_{{{}}})", k), kFraction});
-  }
-  if (count > 2) {
-    declares.requirements.push_back(fmt::format("{} <= 1", fmt::join(declares.simplex, " + ")));
-  }
+  declares.add(declare_shares("lambda", R"(\lambda)", count));
   return declares;
-}
-
-Tensor shares(const Parameters& p, int count) {
-  if (count == 1) return p.constant(1).unsqueeze(0);
-  const Tensor given = p.stack(numbered("lambda", count - 1));
-  return at::cat({given, (1 - given.sum(0, true)).clamp_min(0)});
 }
 
 }  // namespace
@@ -58,7 +39,7 @@ MassSpectrum smooth_power_laws(int count) {
               [each, count](const Parameters& p, const Axis& mass) {
                 const Tensor laws = tapered_power_law(mass, -each(p, "alpha"), each(p, "mmin"),
                                                       each(p, "mmax"), each(p, "delta_m"));
-                return (shares(p, count) * laws).sum(0);
+                return (shares(p, "lambda", count) * laws).sum(0);
               }};
 }
 

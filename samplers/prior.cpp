@@ -20,74 +20,23 @@ using Kind = Distribution::Kind;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kVolumePoints = 1 << 17;
 
-/// A cut normal's levels at its two ends. Above the mean it is mirrored, where they keep precision.
-struct CutNormal {
-  explicit CutNormal(const Distribution& d)
-      : sign(d.low > d.mean ? -1 : 1),
-        first(normal_cdf(sign * (d.low - d.mean) / d.sigma)),
-        last(normal_cdf(sign * (d.high - d.mean) / d.sigma)) {}
-  [[nodiscard]] double mass() const { return std::abs(last - first); }
-
-  double sign;
-  double first;
-  double last;
-};
-
-void check(const Distribution& d) {
-  if (!(d.low < d.high)) {
-    throw InputError("the range [{}, {}] is empty; write [low, high], or one number to fix it",
-                     d.low, d.high);
-  }
-  if (d.kind == Kind::normal) {
-    if (!(d.sigma > 0)) throw InputError("sigma is {}; it must be positive", d.sigma);
-    if (CutNormal(d).mass() > 1e-100) return;
-    throw InputError("the normal has no mass in [{}, {}]; move its mean", d.low, d.high);
-  }
-  if (!std::isfinite(d.high - d.low)) throw InputError("the range must be finite");
-  if (d.kind == Kind::log_uniform && d.low <= 0) {
-    throw InputError("a log-uniform range must start above 0, not at {}", d.low);
-  }
-}
-
 VectorXd to_levels(const VectorXd& position) {
   return position.unaryExpr([](double x) { return inside_unit_interval(normal_cdf(x)); });
 }
 
 }  // namespace
 
-double Distribution::quantile(double level) const {
-  if (kind == Kind::uniform) return low + level * (high - low);
-  if (kind == Kind::log_uniform) return std::min(low * std::pow(high / low, level), high);
-  const CutNormal cut(*this);
-  const double score = cut.sign * normal_quantile(std::lerp(cut.first, cut.last, level));
-  return std::clamp(mean + sigma * score, low, high);
-}
-
-double Distribution::level(double value) const {
-  if (kind == Kind::uniform) return (value - low) / (high - low);
-  if (kind == Kind::log_uniform) return std::log(value / low) / std::log(high / low);
-  const CutNormal cut(*this);
-  return (normal_cdf(cut.sign * (value - mean) / sigma) - cut.first) / (cut.last - cut.first);
-}
-
-double Distribution::log_density_slope(double value) const {
-  if (kind == Kind::uniform) return 0;
-  return kind == Kind::log_uniform ? -1 / value : (mean - value) / (sigma * sigma);
-}
-
-double Distribution::log_density(double value) const {
-  if (value < low || value > high) return -kInfinity;
-  if (kind == Kind::uniform) return -std::log(high - low);
-  if (kind == Kind::log_uniform) return -std::log(value * std::log(high / low));
-  return normal_log_density((value - mean) / sigma) - std::log(sigma * CutNormal(*this).mass());
-}
-
 Prior::Prior(const PriorDefinition& definition) : margin_gradients_(0, definition.free.size()) {
   if (definition.free.empty()) throw InputError("every parameter is fixed; give one a range");
-  for (const auto& [name, distribution] : definition.free) {
-    in_context(name, [&] { check(distribution); });
-    names_.push_back(name);
-    distributions_.push_back(distribution);
+  for (const FreeParameter& parameter : definition.free) {
+    names_.push_back(parameter.name);
+    distributions_.push_back(parameter.distribution);
+  }
+  for (const FreeParameter& parameter : definition.free) {
+    in_context(parameter.name, [&] {
+      if (!parameter.up_to.empty()) add_dependent(parameter, definition);
+      distributions_[index_of(parameter.name)].check();
+    });
   }
 
   std::vector<Inequality> constraints = definition.constraints;
@@ -115,6 +64,38 @@ Prior::Prior(const PriorDefinition& definition) : margin_gradients_(0, definitio
   }
   log_constant_ = -std::log(allowed_share_);
   for (std::size_t k = 2; k <= simplex_.size(); ++k) log_constant_ += std::log(k);
+}
+
+void Prior::add_dependent(const FreeParameter& parameter, const PriorDefinition& definition) {
+  Distribution& own = distributions_[index_of(parameter.name)];
+  for (const auto& [name, value] : definition.fixed) {
+    if (same_name(name, parameter.up_to)) {
+      own.high = value;
+      return;
+    }
+  }
+  const Index other = index_of(parameter.up_to);
+  const auto is_share = [&](const std::string& name) {
+    return std::ranges::count(definition.simplex, name) > 0;
+  };
+  if (!definition.free[other].up_to.empty() || is_share(names_[other]) ||
+      is_share(parameter.name)) {
+    throw InputError(
+        "it cannot reach up to {}; name a parameter with a plain prior, or use a constraint",
+        names_[other]);
+  }
+  if (distributions_[other].low < own.low) {
+    throw InputError("{} can be under {}, which leaves no range; raise that prior's start",
+                     names_[other], own.low);
+  }
+  own.high = distributions_[other].high;
+  up_to_[index_of(parameter.name)] = other;
+}
+
+Distribution Prior::given(Index index, const VectorXd& point) const {
+  Distribution own = distributions_[index];
+  if (up_to_.contains(index)) own.high = std::max(point[up_to_.at(index)], own.low + 1e-12);
+  return own;
 }
 
 Index Prior::index_of(const std::string& name) const {
@@ -190,13 +171,16 @@ double Prior::log_density(const VectorXd& point) const {
 
 double Prior::unconstrained_log_density(const VectorXd& point) const {
   double total = log_constant_;
-  for (Index i = 0; i < dimension(); ++i) total += distributions_[i].log_density(point[i]);
+  for (Index i = 0; i < dimension(); ++i) total += given(i, point).log_density(point[i]);
   return total;
 }
 
 VectorXd Prior::log_density_gradient(const VectorXd& point) const {
-  return VectorXd::NullaryExpr(
+  VectorXd gradient = VectorXd::NullaryExpr(
       dimension(), [&](Index i) { return distributions_[i].log_density_slope(point[i]); });
+  for (const auto [i, other] : up_to_)
+    gradient[other] -= 1 / (given(i, point).high - distributions_[i].low);
+  return gradient;
 }
 
 VectorXd Prior::draw(Random& random) const { return from_unbounded(draw_unbounded(random)); }
@@ -211,6 +195,7 @@ VectorXd Prior::draw_unbounded(Random& random) const {
 VectorXd Prior::from_unit_cube(const VectorXd& levels) const {
   VectorXd point(dimension());
   for (Index i = 0; i < dimension(); ++i) point[i] = distributions_[i].quantile(levels[i]);
+  for (const auto [i, other] : up_to_) point[i] = given(i, point).quantile(levels[i]);
   // With n shares to go, the part of the stick that one leaves has the distribution of U^(1/n).
   double stick = 1;
   auto to_go = static_cast<double>(simplex_.size());
@@ -223,7 +208,7 @@ VectorXd Prior::from_unit_cube(const VectorXd& levels) const {
 
 VectorXd Prior::to_unit_cube(const VectorXd& point) const {
   VectorXd levels(dimension());
-  for (Index i = 0; i < dimension(); ++i) levels[i] = distributions_[i].level(point[i]);
+  for (Index i = 0; i < dimension(); ++i) levels[i] = given(i, point).level(point[i]);
   double stick = 1;
   auto to_go = static_cast<double>(simplex_.size());
   for (const Index i : simplex_) {
@@ -236,10 +221,10 @@ VectorXd Prior::to_unit_cube(const VectorXd& point) const {
 
 VectorXd Prior::pull_back_to_cube(const VectorXd& levels, const VectorXd& gradient) const {
   const VectorXd point = from_unit_cube(levels);
-  VectorXd result(dimension());
-  for (Index i = 0; i < dimension(); ++i) {
-    result[i] = gradient[i] * std::exp(-distributions_[i].log_density(point[i]));
-  }
+  VectorXd result = gradient;
+  for (const auto [i, other] : up_to_) result[other] += gradient[i] * levels[i];
+  for (Index i = 0; i < dimension(); ++i)
+    result[i] *= std::exp(-given(i, point).log_density(point[i]));
   // A share grows at the expense of the later ones and of the remainder, all in proportion.
   double left = std::max(1 - point(simplex_).sum(), 0.0);
   double later = 0;

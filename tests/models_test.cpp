@@ -75,7 +75,7 @@ TEST_CASE("The conditional density of m2 integrates to 1 just above mmin") {
     const Tensor mass_2 = at::linspace(5, mass_1, 40'001, at::kDouble).unsqueeze(0);
     const Tensor joint = model.mass_density(p, at::full_like(mass_2, mass_1), mass_2);
     REQUIRE(joint.isfinite().logical_and(joint >= 0).all().item<bool>());
-    const double marginal = number(spectrum(model.mass, p, row({mass_1})));
+    const double marginal = number(spectrum(model.subpopulations[0].mass, p, row({mass_1})));
     // Deeper in the taper, p(m1) itself is lost to float64.
     if (marginal < 1e-120) continue;
     CHECK_THAT(number(at::trapezoid(joint, mass_2)) / marginal, WithinAbs(1, 1e-4));

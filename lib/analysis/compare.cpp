@@ -12,18 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The checksums of the event files, whose order does not matter, and then of the injections.
 std::vector<std::string> read_checksums(const Field& summary) {
-  std::vector<std::string> sums;
-  for (const Field& input : summary.at("inputs").items()) sums.push_back(input.at("sha256").text());
-  if (sums.empty()) summary.at("inputs").fail("the list is empty; run the analysis again");
-  std::sort(sums.begin(), sums.end() - 1);
-  return sums;
+  const Field sums = summary.at("inputs").at("sha256");
+  return {sums.at("events").text(), sums.at("injections").text()};
 }
 
 RankedRun read_run(const fs::path& folder, const Field& summary) {
   if (summary.find("best"))
     throw InputError("it holds a fit, which has no evidence; use ligeia run");
+  if (summary.find("combined"))
+    throw InputError("it is a combination, which has no evidence; compare the runs themselves");
   if (summary.at("converged").json() != true) {
     throw InputError("the run has not converged; repeat it with a higher cap");
   }
@@ -60,9 +58,8 @@ std::vector<RankedRun> compare_runs(const std::vector<fs::path>& folders) {
       const std::vector<std::string> own = read_checksums(Field(summary));
       if (data.empty()) data = own;
       if (own == data) return;
-      throw InputError(
-          "its {} differ from those of {}; evidences compare only on the same data files",
-          own.back() == data.back() ? "events" : "injections", folders[0].string());
+      throw InputError("its {} differ from those of {}; evidences compare only on the same data",
+                       own.back() == data.back() ? "events" : "injections", folders[0].string());
     });
   }
   std::ranges::stable_sort(runs, std::greater(),

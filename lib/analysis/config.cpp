@@ -2,9 +2,11 @@
 
 #include <limits>
 
+#include "data_config.hpp"
 #include "ligeia/samplers/hamiltonian.hpp"
 #include "ligeia/samplers/nested.hpp"
 #include "population_config.hpp"
+#include "prior_config.hpp"
 
 namespace ligeia {
 namespace {
@@ -113,27 +115,25 @@ int read_refinement(const Field& config, Json& resolved) {
   return refinement;
 }
 
-Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
-  root.allow_only({"events", "injections", "model", "priors", "constraints", "stability", "sampler",
-                   "grids", "seed"});
-  Json resolved;
-  const auto locate = [&](const Field& field) { return file.parent_path() / field.text(); };
-  const Field events = root.at("events");
-  std::vector<fs::path> event_files;
-  for (const Field& field : events.json().is_array() ? events.items() : std::vector{events}) {
-    event_files.push_back(locate(field));
-    resolved["events"].push_back(fs::absolute(event_files.back()).string());
-  }
-  if (event_files.empty()) events.fail("the list is empty; name a file");
-  const fs::path injection_file = locate(root.at("injections"));
-  resolved["injections"] = fs::absolute(injection_file).string();
+void check_keys(const Field& root) {
+  root.allow_only({"events", "injections", "threshold", "counterparts", "model", "priors",
+                   "constraints", "stability", "sampler", "grids", "seed"});
+}
 
-  const Model model = read_model(root.at("model"), resolved);
-  const PriorDefinition definition = read_priors(root, model, resolved);
+Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
+  check_keys(root);
+  Json resolved;
+  DataSources data = read_sources(root, file.parent_path(), resolved);
+  const bool with_population = !data.injections.empty();
+  const nlohmann::json usual = nlohmann::json::object();
+  const Model model =
+      read_model(with_population ? root.at("model") : root.find("model").value_or(Field(usual)),
+                 resolved, with_population);
+  data.spins = model.has_spins();
+  const PriorDefinition definition = read_priors(root, model, file.parent_path(), resolved);
   const Prior prior = in_context("priors", [&] { return Prior(definition); });
   Config config{.file = file,
-                .event_files = event_files,
-                .injection_file = injection_file,
+                .data = data,
                 .population = {.model = model, .free = prior.names(), .fixed = definition.fixed},
                 .prior = prior,
                 .stability = read_stability(root, resolved),
@@ -153,12 +153,23 @@ Config read_config(const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
   return in_context(file.string(), [&] { return interpret(Field(read_json(file)), file, gpu); });
 }
 
+DataSources read_data_config(const fs::path& file) {
+  return in_context(file.string(), [&] {
+    const nlohmann::json content = read_json(file);
+    check_keys(Field(content));
+    Json resolved;
+    return read_sources(Field(content), file.parent_path(), resolved);
+  });
+}
+
 SirenProblem load_problem(const Config& config, int threads) {
-  const auto catalog =
-      std::make_shared<const Catalog>(read_catalog(config.event_files, config.injection_file));
+  return make_problem(config, load_data(config.data), threads);
+}
+
+SirenProblem make_problem(const Config& config, const LoadedData& data, int threads) {
   SirenProblem problem(
-      Likelihood(config.population, catalog, {.threads = threads, .gpu = config.gpu}), config.prior,
-      config.stability);
+      Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
+      config.prior, config.stability);
   problem.set_accuracy(config.refinement);
   return problem;
 }

@@ -47,7 +47,7 @@ class Fit {
       const auto count = static_cast<double>(names().size());
       result["aic"] = 2 * count - 2 * optima[0].value;
       result["bic"] =
-          count * std::log(problem_.likelihood().catalog().events.size()) - 2 * optima[0].value;
+          count * std::log(problem_.likelihood().catalog().names().size()) - 2 * optima[0].value;
     }
     result["laplace"] = describe(laplace(monitored, fit_.objective, optima[0]));
     result["profiles"] = Json::object();
@@ -135,7 +135,8 @@ class Fit {
 RunResult fit_analysis(const Config& config, const std::filesystem::path& folder,
                        const FitOptions& fit, const RunOptions& options) {
   const Stopwatch stopwatch;
-  SirenProblem problem = load_problem(config, options.threads);
+  const LoadedData data = load_described(config, options);
+  SirenProblem problem = make_problem(config, data, options.threads);
   Fit search(problem, fit, options);
   const OutputFolder lock(folder);
   if (!options.overwrite) require_unused(folder);
@@ -149,8 +150,7 @@ RunResult fit_analysis(const Config& config, const std::filesystem::path& folder
   }
   const bool converged = search.optima[0].converged;
   const Json summary = make_summary(
-      config,
-      {converged, seed, stopwatch.seconds(), search.monitored.counts, describe_inputs(config)},
+      config, {converged, seed, stopwatch.seconds(), search.monitored.counts, data.inputs},
       findings);
   finish_folder(folder, {}, summary);
   return {.status = converged ? RunResult::Status::converged : RunResult::Status::not_converged,

@@ -96,6 +96,29 @@ std::vector<Field> Field::items() const {
   return fields;
 }
 
+std::vector<Field> Field::pair(std::string_view form) const {
+  std::vector<Field> both = items();
+  if (both.size() != 2) fail("it has {} entries; write {}", both.size(), form);
+  return both;
+}
+
+std::vector<std::pair<std::string, Field>> Field::members() const {
+  expect(value_->is_object(), "an object, {...}");
+  std::vector<std::pair<std::string, Field>> all;
+  for (const auto& item : value_->items()) {
+    all.emplace_back(item.key(), Field(item.value(),
+                                       fmt::format("{}[{:?}]", place_, item.key().substr(0, 100))));
+  }
+  return all;
+}
+
+std::vector<std::string> Field::texts() const {
+  if (!value_->is_array()) return {text()};
+  std::vector<std::string> all;
+  std::ranges::transform(items(), std::back_inserter(all), &Field::text);
+  return all;
+}
+
 double Field::number() const {
   expect(value_->is_number(), "a number");
   return value_->get<double>();

@@ -27,11 +27,16 @@ class Field {
   [[nodiscard]] std::optional<Field> find(const std::string& key) const;
   [[nodiscard]] Field at(const std::string& key) const;
   [[nodiscard]] std::vector<Field> items() const;
+  /// A list of two. `form` shows one in a message.
+  [[nodiscard]] std::vector<Field> pair(std::string_view form) const;
+  [[nodiscard]] std::vector<std::pair<std::string, Field>> members() const;
 
   [[nodiscard]] double number() const;
   [[nodiscard]] double positive() const;
   [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
   [[nodiscard]] std::string text() const;
+  /// One text, or a list of them.
+  [[nodiscard]] std::vector<std::string> texts() const;
   /// The index of this text among `choices`.
   [[nodiscard]] std::size_t choice(const std::vector<std::string>& choices) const;
 

@@ -1,5 +1,7 @@
 #include "population_config.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
@@ -7,9 +9,27 @@ namespace ligeia {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Kind = Distribution::Kind;
+std::string read_name(const Field& field) {
+  return boost::to_lower_copy(fmt::format("{}", fmt::join(field.texts(), "+")));
+}
 
-constexpr std::size_t kMaxConstraints = 200;
+/// Reads whichever of `keys` are given, and records all.
+void read_names(const Field& field,
+                std::initializer_list<std::pair<const char*, std::string*>> keys, Json& resolved) {
+  for (const auto& [key, name] : keys) {
+    if (const auto given = field.find(key)) *name = read_name(*given);
+    resolved[key] = *name;
+  }
+}
+
+SubpopulationNames read_subpopulation(const Field& field, Json& resolved) {
+  SubpopulationNames names{.mass = read_name(field.at("mass"))};
+  read_names(field, {{"mass", &names.mass}, {"secondary", &names.secondary}, {"spin", &names.spin}},
+             resolved);
+  return names;
+}
+
+}  // namespace
 
 double read_value(const Field& field, const ParameterInfo& parameter) {
   const double value = field.number();
@@ -20,96 +40,36 @@ double read_value(const Field& field, const ParameterInfo& parameter) {
   return value;
 }
 
-std::vector<Field> read_pair(const Field& field, std::string_view form) {
-  std::vector<Field> items = field.items();
-  if (items.size() != 2) field.fail("it has {} entries; write {}", items.size(), form);
-  return items;
-}
-
-Distribution read_range(Kind kind, const Field& field, const ParameterInfo& parameter) {
-  const std::vector<Field> ends = read_pair(field, "[low, high]");
-  return {
-      .kind = kind, .low = read_value(ends[0], parameter), .high = read_value(ends[1], parameter)};
-}
-
-Distribution read_distribution(const Field& field, const ParameterInfo& parameter) {
-  if (field.json().is_array()) return read_range(Kind::uniform, field, parameter);
-  if (field.json().is_object()) {
-    field.allow_only({"uniform", "log_uniform", "normal", "range"});
-    const std::optional<Field> range = field.find("range");
-    if (const auto normal = field.find("normal");
-        normal && field.json().size() == (range ? 2U : 1U)) {
-      const std::vector<Field> moments = read_pair(*normal, "[mean, sigma]");
-      Distribution result =
-          range ? read_range(Kind::normal, *range, parameter)
-                : Distribution{Kind::normal, parameter.domain.low, parameter.domain.high};
-      result.mean = moments[0].number();
-      result.sigma = moments[1].positive();
-      return result;
-    }
-    for (const auto& [key, kind] :
-         {std::pair("uniform", Kind::uniform), std::pair("log_uniform", Kind::log_uniform)}) {
-      if (const auto ends = field.find(key); ends && field.json().size() == 1) {
-        return read_range(kind, *ends, parameter);
-      }
-    }
-  }
-  field.fail(R"(this is no prior; write a number, [low, high], {{"log_uniform": [low, high]}} or )"
-             R"({{"normal": [mean, sigma]}})");
-}
-
-}  // namespace
-
 std::vector<std::string> names_of(const std::vector<ParameterInfo>& parameters) {
   std::vector<std::string> names;
   std::ranges::transform(parameters, std::back_inserter(names), &ParameterInfo::name);
   return names;
 }
 
-Model read_model(const Field& field, Json& resolved) {
-  field.allow_only({"cosmology", "propagation", "mass", "secondary", "rate"});
-  ModelNames names{.mass = field.at("mass").text()};
-  for (const auto& [key, name] :
-       {std::pair("cosmology", &names.cosmology), std::pair("propagation", &names.propagation),
-        std::pair("mass", &names.mass), std::pair("secondary", &names.secondary),
-        std::pair("rate", &names.rate)}) {
-    if (const auto given = field.find(key)) *name = boost::to_lower_copy(given->text());
-    resolved["model"][key] = *name;
+Model read_model(const Field& field, Json& resolved, bool with_population) {
+  const auto several = field.find("subpopulations");
+  std::vector<std::string> keys{"cosmology", "propagation", "subpopulations",
+                                "rate",      "evolving",    "likelihood"};
+  if (!several) keys.insert(keys.end(), {"mass", "secondary", "spin"});
+  field.allow_only(with_population ? keys : std::vector<std::string>{"cosmology", "propagation"});
+  Json& own = resolved["model"];
+  ModelNames names;
+  read_names(field, {{"cosmology", &names.cosmology}, {"propagation", &names.propagation}}, own);
+  if (with_population) {
+    if (!several) names.subpopulations = {read_subpopulation(field, own)};
+    for (const Field& one : several ? several->items() : std::vector<Field>()) {
+      one.allow_only({"mass", "secondary", "spin"});
+      names.subpopulations.push_back(read_subpopulation(one, own["subpopulations"].emplace_back()));
+    }
+    if (names.subpopulations.empty()) field.fail("subpopulations is empty; add one");
+    read_names(field, {{"rate", &names.rate}}, own);
+    if (const auto given = field.find("evolving"))
+      own["evolving"] = names.evolving = given->texts();
+    const auto likelihood = field.find("likelihood");
+    names.poisson = likelihood && likelihood->choice({"scale_free", "poisson"}) == 1;
+    own["likelihood"] = names.poisson ? "poisson" : "scale_free";
   }
   return in_context("model", [&] { return make_model(names); });
-}
-
-PriorDefinition read_priors(const Field& config, const Model& model, Json& resolved) {
-  const Declaration declared = model.declaration();
-  const Field priors = config.at("priors");
-  priors.allow_only(names_of(declared.parameters));
-  PriorDefinition definition{.simplex = declared.simplex};
-  for (const ParameterInfo& parameter : declared.parameters) {
-    const Field field = priors.at(parameter.name);
-    if (field.json().is_number()) {
-      definition.fixed[parameter.name] = read_value(field, parameter);
-    } else {
-      definition.free.push_back({parameter.name, read_distribution(field, parameter)});
-    }
-    resolved["priors"][parameter.name] = field.json();
-  }
-
-  for (const auto* texts : {&declared.requirements, &declared.prior_constraints}) {
-    std::ranges::transform(*texts, std::back_inserter(definition.constraints), Inequality::parse);
-  }
-  resolved["constraints"] = Json::array();
-  if (const auto constraints = config.find("constraints")) {
-    if (constraints->items().size() > kMaxConstraints) {
-      constraints->fail("there are over {}; remove some", kMaxConstraints);
-    }
-    for (const Field& field : constraints->items()) {
-      const std::string text = field.text();
-      definition.constraints.push_back(
-          in_context("constraints", [&] { return Inequality::parse(text); }));
-      resolved["constraints"].push_back(text);
-    }
-  }
-  return definition;
 }
 
 std::vector<double> read_point(const Field& field, const std::vector<ParameterInfo>& wanted) {

@@ -1,17 +1,16 @@
 #pragma once
 
 #include "json_input.hpp"
-#include "ligeia/likelihood/likelihood.hpp"
-#include "ligeia/samplers/prior.hpp"
+#include "ligeia/models/model.hpp"
 
 /// The parts of configs that describe a population. Each writes what it read to `resolved`.
 namespace ligeia {
 
-Model read_model(const Field& field, nlohmann::ordered_json& resolved);
+/// Without a population, the model has a cosmology and a propagation alone.
+Model read_model(const Field& field, nlohmann::ordered_json& resolved, bool with_population = true);
 
-/// From the "priors" and "constraints" of `config`, with the model's own constraints.
-PriorDefinition read_priors(const Field& config, const Model& model,
-                            nlohmann::ordered_json& resolved);
+/// A number inside the parameter's domain.
+double read_value(const Field& field, const ParameterInfo& parameter);
 
 /// One value for each of `wanted`, inside its domain.
 std::vector<double> read_point(const Field& field, const std::vector<ParameterInfo>& wanted);

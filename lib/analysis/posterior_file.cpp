@@ -3,11 +3,12 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
-#include <highfive/highfive.hpp>
 #include <numeric>
 #include <stdexcept>
 
 #include "data/files.hpp"
+#include "data/hdf5.hpp"
+#include "ligeia/core/version.hpp"
 
 namespace ligeia {
 namespace {
@@ -20,27 +21,24 @@ void succeed(herr_t status) {
 }
 
 template <class Value>
-DataSet write_axis(HighFive::Group& group, const char* name, const std::vector<Value>& labels) {
+DataSet write_axis(HighFive::Group& group, const std::string& name,
+                   const std::vector<Value>& labels) {
   DataSet axis = group.createDataSet(name, labels);
-  succeed(H5DSset_scale(axis.getId(), name));
+  succeed(H5DSset_scale(axis.getId(), name.c_str()));
   return axis;
-}
-
-std::vector<std::int64_t> counting(std::size_t count) {
-  std::vector<std::int64_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
 }
 
 HighFive::DataType stored_type(Kind kind) {
   if (kind == Kind::boolean) return HighFive::AtomicType<std::int8_t>();
   if (kind == Kind::integer) return HighFive::AtomicType<std::int64_t>();
-  if (kind == Kind::per_event) return HighFive::AtomicType<float>();
+  if (kind == Kind::single) return HighFive::AtomicType<float>();
   return HighFive::AtomicType<double>();
 }
 
-void write_variable(HighFive::Group& group, const Variable& variable, std::vector<DataSet> axes) {
-  if (variable.kind != Kind::per_event && axes.size() > 2) axes.pop_back();
+void write_variable(HighFive::Group& group, const Variable& variable) {
+  std::vector<DataSet> axes;
+  axes.reserve(variable.axes.size());
+  for (const std::string& name : variable.axes) axes.push_back(group.getDataSet(name));
   std::vector<std::size_t> shape;
   shape.reserve(axes.size());
   for (const DataSet& axis : axes) shape.push_back(axis.getElementCount());
@@ -57,21 +55,47 @@ void write_variable(HighFive::Group& group, const Variable& variable, std::vecto
 
 }  // namespace
 
-void PosteriorFile::write(const std::filesystem::path& file) const {
+std::vector<std::int64_t> counting(std::int64_t count) {
+  std::vector<std::int64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+void write_posterior(const std::vector<VariableGroup>& groups, const std::string& summary,
+                     const std::filesystem::path& file) {
   replace_file(file, [&](const std::filesystem::path& partial) {
     HighFive::File output(partial.string(), HighFive::File::Truncate);
     output.createAttribute("format_version", kResultFormatVersion);
-    for (const auto& [name, text] : attributes) output.createAttribute(name, text);
-    for (const auto* variables : {&posterior, &sample_stats}) {
-      const bool statistics = variables == &sample_stats;
-      HighFive::Group group = output.createGroup(statistics ? "sample_stats" : "posterior");
-      std::vector<DataSet> axes;
-      axes.push_back(write_axis(group, "chain", counting(chains)));
-      axes.push_back(write_axis(group, "draw", counting(draws)));
-      if (statistics) axes.push_back(write_axis(group, "event", events));
-      for (const Variable& variable : *variables) write_variable(group, variable, axes);
+    output.createAttribute("inference_library", std::string("ligeia"));
+    output.createAttribute("inference_library_version", std::string(version()));
+    output.createAttribute("summary", summary);
+    for (const VariableGroup& given : groups) {
+      HighFive::Group group = output.createGroup(given.name);
+      for (const auto& [name, labels] : given.axes) {
+        std::visit([&](const auto& values) { write_axis(group, name, values); }, labels);
+      }
+      for (const Variable& variable : given.variables) write_variable(group, variable);
     }
     output.flush();
+  });
+}
+
+std::vector<Variable> read_parameters(const std::filesystem::path& file,
+                                      const std::vector<std::string>& names) {
+  return in_context(file.string(), [&] {
+    return hdf5::read_file(file, [&](const hdf5::Group& root) {
+      std::vector<Variable> all;
+      for (const std::string& name : names) {
+        const DataSet dataset = root.getDataSet("posterior/" + name);
+        const std::vector<double> values = hdf5::numbers(dataset);
+        Variable& variable =
+            all.emplace_back(name, Eigen::VectorXd::Map(values.data(), std::ssize(values)));
+        for (const char* key : {"latex", "units"}) {
+          if (dataset.hasAttribute(key)) dataset.getAttribute(key).read(variable.attributes[key]);
+        }
+      }
+      return all;
+    });
   });
 }
 

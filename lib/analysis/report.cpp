@@ -31,6 +31,11 @@ std::string format_parameters(const Json& parameters) {
                          fmt::format("{:.0f}", ess),
                          std::isnan(r_hat) ? "-" : fmt::format("{:.3f}", r_hat));
   }
+  if (parameters.contains("H0")) {
+    table +=
+        fmt::format("\nH0 has its mode at {:.4g}; its shortest 68% interval is {}.\n",
+                    parameters["H0"]["mode"].get<double>(), range(parameters["H0"]["shortest_68"]));
+  }
   return table;
 }
 
@@ -90,6 +95,18 @@ std::string format_diagnostics(const Json& summary) {
       100 * number("/variance/share_at_cut"), number("/variance/mean"),
       number("/variance/mean_from_injections"), fmt::join(events, ", "),
       summary["audits"].back()["spread"].get<double>());
+  if (summary.contains("R0")) {
+    text +=
+        fmt::format("Rate       R0 = {:.3g} ({:.3g} to {:.3g}) per Gpc^3 and year\n",
+                    number("/R0/median"), number("/R0/interval_68/0"), number("/R0/interval_68/1"));
+  }
+  if (summary.contains("outside_injections")) {
+    text += fmt::format(
+        "Injections span {:.3g} to {:.3g} Msun; {:.2g}% of the population is lighter, {:.2g}% "
+        "heavier\n",
+        number("/outside_injections/mass_range/0"), number("/outside_injections/mass_range/1"),
+        100 * number("/outside_injections/lighter"), 100 * number("/outside_injections/heavier"));
+  }
   if (number("/evaluations/not_a_number") > 0) {
     text += fmt::format("The model gave NaN at {:.0f} points, which were rejected.\n",
                         number("/evaluations/not_a_number"));
@@ -104,6 +121,19 @@ std::string format_summary(const Json& summary) {
          (summary["converged"].get<bool>() ? "Converged.\n"
                                            : "NOT CONVERGED: do not use these numbers. Raise the "
                                              "sampler's cap or its live points.\n");
+}
+
+std::string format_combination(const Json& summary) {
+  const Json& combined = summary["combined"];
+  return format_parameters(summary["parameters"]) +
+         fmt::format(
+             "The outside posterior spans H0 = {:.4g} to {:.4g}, and leaves {:.0f}% of the "
+             "ESS.\n{}",
+             combined["range"][0].get<double>(), combined["range"][1].get<double>(),
+             100 * combined["kept_share_of_ess"].get<double>(),
+             summary["converged"].get<bool>() ? ""
+                                              : "TOO FEW DRAWS: do not use these numbers. Run "
+                                                "again with a higher sampler.min_ess.\n");
 }
 
 std::string format_histogram(const std::string& title, const Eigen::MatrixXd& draws) {

@@ -8,6 +8,7 @@ namespace ligeia {
 
 /// A run's summary as text: a table of parameters, the diagnostics and a verdict.
 std::string format_summary(const nlohmann::ordered_json& summary);
+std::string format_combination(const nlohmann::ordered_json& summary);
 
 /// A fit's summary as text.
 std::string format_fit(const nlohmann::ordered_json& summary);

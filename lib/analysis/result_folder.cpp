@@ -1,6 +1,7 @@
 #include "result_folder.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "data/files.hpp"
 #include "json_input.hpp"
@@ -19,14 +20,12 @@ void require_unused(const fs::path& folder) {
                    folder.string(), finished ? "a finished" : "an unfinished");
 }
 
-Json describe_inputs(const Config& config) {
-  std::vector<fs::path> files = config.event_files;
-  files.push_back(config.injection_file);
-  Json inputs = Json::array();
-  for (const fs::path& file : files) {
-    inputs.push_back({{"path", fs::absolute(file).string()}, {"sha256", checksum(file)}});
+LoadedData load_described(const Config& config, const RunOptions& options) {
+  LoadedData data = load_data(config.data);
+  if (const std::string text = data.describe(); options.on_progress && !text.empty()) {
+    options.on_progress({.status = text, .notice = true});
   }
-  return inputs;
+  return data;
 }
 
 Json make_summary(const Config& config, const Provenance& provenance, const Json& findings) {
@@ -69,6 +68,39 @@ nlohmann::json read_summary(const fs::path& folder) {
       version.fail("it is from a later Ligeia; use that");
     return summary;
   });
+}
+
+nlohmann::json read_run_summary(const fs::path& folder) {
+  nlohmann::json summary = read_summary(folder);
+  if (!summary.contains("parameters"))
+    throw InputError("{}: it holds a fit, which has no draws; use ligeia run", folder.string());
+  return summary;
+}
+
+Json read_ordered_summary(const fs::path& folder) {
+  read_run_summary(folder);
+  return Json::parse(std::ifstream(folder / kSummaryName), nullptr, true, /*ignore_comments=*/true);
+}
+
+std::vector<std::string> parameter_names(const fs::path& folder) {
+  const Json summary = read_ordered_summary(folder);
+  std::vector<std::string> names;
+  for (const auto& item : summary["parameters"].items()) names.push_back(item.key());
+  return names;
+}
+
+Json describe_parameter(const Eigen::MatrixXd& draws, const Convergence& convergence,
+                        const std::string& unit) {
+  return {{"median", quantile(draws, 0.5)},
+          {"interval_68", {quantile(draws, 0.16), quantile(draws, 0.84)}},
+          {"interval_90", {quantile(draws, 0.05), quantile(draws, 0.95)}},
+          {"mode", mode(draws, convergence.ess_bulk)},
+          {"shortest_68", shortest_interval(draws, 0.683, convergence.ess_bulk)},
+          {"shortest_90", shortest_interval(draws, 0.9, convergence.ess_bulk)},
+          {"unit", unit},
+          {"ess_bulk", convergence.ess_bulk},
+          {"ess_tail", convergence.ess_tail},
+          {"r_hat", convergence.r_hat}};
 }
 
 Json by_name(const std::vector<std::string>& names, const Eigen::VectorXd& values) {

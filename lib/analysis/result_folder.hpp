@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "ligeia/analysis/config.hpp"
+#include "ligeia/analysis/run.hpp"
 #include "ligeia/samplers/problem.hpp"
 
 /// What the folders of runs and of fits have in common.
@@ -19,8 +19,8 @@ inline constexpr const char* kParameterNamesName = "nested.paramnames";
 /// Throws InputError if the folder holds results or a checkpoint.
 void require_unused(const std::filesystem::path& folder);
 
-/// The path and checksum of each event file and then of the injections.
-nlohmann::ordered_json describe_inputs(const Config& config);
+/// Reads the data, and tells the user what was assumed.
+LoadedData load_described(const Config& config, const RunOptions& options);
 
 struct Provenance {
   bool converged = false;
@@ -44,6 +44,14 @@ void finish_folder(const std::filesystem::path& folder, const std::vector<std::s
 
 /// Throws InputError, naming the file.
 nlohmann::json read_summary(const std::filesystem::path& folder);
+/// The same for a folder that must hold draws, and with its keys in the order of the file.
+nlohmann::json read_run_summary(const std::filesystem::path& folder);
+nlohmann::ordered_json read_ordered_summary(const std::filesystem::path& folder);
+std::vector<std::string> parameter_names(const std::filesystem::path& folder);
+
+/// An entry of a summary's `parameters`.
+nlohmann::ordered_json describe_parameter(const Eigen::MatrixXd& draws,
+                                          const Convergence& convergence, const std::string& unit);
 
 nlohmann::ordered_json by_name(const std::vector<std::string>& names,
                                const Eigen::VectorXd& values);

@@ -6,9 +6,8 @@
 #include <numeric>
 
 #include "data/files.hpp"
-#include "ligeia/core/version.hpp"
 #include "ligeia/samplers/weights.hpp"
-#include "posterior_file.hpp"
+#include "population_summary.hpp"
 
 namespace ligeia {
 namespace {
@@ -21,6 +20,8 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
+/// Keeps this file's random numbers apart from a sampler's with the same seed.
+constexpr std::uint64_t kStream = ~std::uint64_t{2};
 
 /// Resampled draws and Markov chains repeat points, which are evaluated once.
 SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
@@ -41,8 +42,8 @@ struct Draws {
       : samples(found),
         terms(terms_at(found.points, problem)),
         parameters(problem.likelihood().population().free_parameters()) {
-    for (const Event& event : problem.likelihood().catalog().events) {
-      events.push_back(Json::parse(to_text(event.name)));
+    for (const std::string& name : problem.likelihood().catalog().names()) {
+      events.push_back(Json::parse(to_text(name)));
     }
   }
 
@@ -55,16 +56,8 @@ struct Draws {
 Json describe_parameters(const Draws& draws) {
   Json all;
   for (Index i = 0; i < draws.samples.points.cols(); ++i) {
-    const MatrixXd values = draws.samples.parameter(i);
-    const Convergence convergence = draws.samples.convergence(i);
-    all[draws.parameters[i].name] = {
-        {"median", quantile(values, 0.5)},
-        {"interval_68", {quantile(values, 0.16), quantile(values, 0.84)}},
-        {"interval_90", {quantile(values, 0.05), quantile(values, 0.95)}},
-        {"unit", draws.parameters[i].unit},
-        {"ess_bulk", convergence.ess_bulk},
-        {"ess_tail", convergence.ess_tail},
-        {"r_hat", convergence.r_hat}};
+    all[draws.parameters[i].name] = describe_parameter(
+        draws.samples.parameter(i), draws.samples.convergence(i), draws.parameters[i].unit);
   }
   return all;
 }
@@ -99,35 +92,67 @@ Json describe_variance(const Draws& draws) {
           {"largest_events", largest}};
 }
 
-PosteriorFile tabulate(const Draws& draws, const Prior& prior) {
+/// Each draw's R0. The scale-free likelihood has it marginalised under a prior 1 / R0, so that the
+/// expected number of detections has a Gamma distribution.
+VectorXd draw_rates(const Draws& draws, const Likelihood& likelihood, Random random) {
+  const Population& population = likelihood.population();
+  const MatrixXd& points = draws.samples.points;
+  if (population.fixed.contains("R0"))
+    return VectorXd::Constant(points.rows(), population.fixed.at("R0"));
+  if (population.model.poisson)
+    return points.col(std::ranges::find(population.free, "R0") - population.free.begin());
+  const Catalog& catalog = likelihood.catalog();
+  const auto events = static_cast<double>(catalog.events.size());
+  VectorXd rates =
+      (draws.terms.log_terms.rightCols<1>() / events).array().exp() / catalog.injections.exposure();
+  for (double& rate : rates) rate *= random.gamma(events);
+  return rates;
+}
+
+VariableGroup per_draw(const char* name, const Samples& samples, std::vector<Variable> variables) {
+  return {name,
+          {{"chain", counting(samples.chains)},
+           {"draw", counting(samples.points.rows() / samples.chains)}},
+          std::move(variables)};
+}
+
+VariableGroup tabulate_parameters(const Draws& draws) {
+  VariableGroup group = per_draw("posterior", draws.samples, {});
+  for (Index i = 0; i < draws.samples.points.cols(); ++i) {
+    const ParameterInfo& info = draws.parameters[i];
+    group.variables.push_back(
+        {info.name, draws.samples.points.col(i), Variable::Kind::real, {{"latex", info.latex}}});
+    if (!info.unit.empty()) group.variables.back().attributes["units"] = info.unit;
+  }
+  return group;
+}
+
+VariableGroup tabulate_statistics(const Draws& draws, const Prior& prior) {
   using Kind = Variable::Kind;
   const MatrixXd& points = draws.samples.points;
-  PosteriorFile file{.chains = static_cast<std::size_t>(draws.samples.chains),
-                     .draws = static_cast<std::size_t>(points.rows() / draws.samples.chains),
-                     .events = draws.events};
-  for (Index i = 0; i < points.cols(); ++i) {
-    const ParameterInfo& info = draws.parameters[i];
-    file.posterior.push_back({info.name, points.col(i), Kind::real, {{"latex", info.latex}}});
-    if (!info.unit.empty()) file.posterior.back().attributes["units"] = info.unit;
-  }
   const auto& [log_terms, variances, scores] = draws.terms;
   const VectorXd log_prior = VectorXd::NullaryExpr(
       points.rows(), [&](Index i) { return prior.log_density(points.row(i)); });
   const Index events = std::ssize(draws.events);
-  file.sample_stats = {{"lp", scores.col(0) + log_prior},
-                       {"total_log_likelihood", log_terms.rowwise().sum()},
-                       {"total_variance", variances.rowwise().sum()},
-                       {"event_log_likelihood", log_terms.leftCols(events), Kind::per_event},
-                       {"event_variance", variances.leftCols(events), Kind::per_event},
-                       {"selection_log_likelihood", log_terms.col(events)},
-                       {"selection_variance", variances.col(events)}};
+  const std::vector<std::string> by_event{"chain", "draw", "event"};
+  VariableGroup group =
+      per_draw("sample_stats", draws.samples,
+               {{"lp", scores.col(0) + log_prior},
+                {"log_prior", log_prior},
+                {"total_log_likelihood", log_terms.rowwise().sum()},
+                {"total_variance", variances.rowwise().sum()},
+                {"event_log_likelihood", log_terms.leftCols(events), Kind::single, {}, by_event},
+                {"event_variance", variances.leftCols(events), Kind::single, {}, by_event},
+                {"selection_log_likelihood", log_terms.col(events)},
+                {"selection_variance", variances.col(events)}});
+  group.axes["event"] = draws.events;
   // The types that ArviZ expects of these names.
   const std::map<std::string, Kind> kinds{
       {"diverging", Kind::boolean}, {"tree_depth", Kind::integer}, {"n_steps", Kind::integer}};
   for (const auto& [name, values] : draws.samples.statistics) {
-    file.sample_stats.push_back({name, values, kinds.contains(name) ? kinds.at(name) : Kind::real});
+    group.variables.push_back({name, values, kinds.contains(name) ? kinds.at(name) : Kind::real});
   }
-  return file;
+  return group;
 }
 
 /// In PolyChord's layout, which anesthetic reads.
@@ -159,13 +184,22 @@ Json write_results(const Config& config, const Provenance& provenance, const Sam
                                   {"spread", audit.spread},
                                   {"differences", audit.differences}});
   }
+  std::vector groups{tabulate_parameters(draws), tabulate_statistics(draws, problem.prior())};
+  if (const Likelihood& likelihood = problem.likelihood(); !likelihood.catalog().events.empty()) {
+    const VectorXd rates = draw_rates(draws, likelihood, {provenance.seed, kStream, 0});
+    if (!likelihood.population().model.poisson) {
+      Samples of_rates{
+          .points = rates, .chains = samples.chains, .resampled_ess = samples.resampled_ess};
+      findings["R0"] = describe_parameter(rates, of_rates.convergence(0), "1/Gpc^3/yr");
+      groups.push_back(per_draw("derived", samples,
+                                {{"R0", rates, Variable::Kind::real, {{"units", "1/Gpc^3/yr"}}}}));
+    }
+    groups.push_back(tabulate_population(likelihood, samples.points, rates, findings));
+    groups.push_back(
+        reweight_events(likelihood, samples.points, draws.events, {provenance.seed, kStream, 1}));
+  }
   const Json summary = make_summary(config, provenance, findings);
-
-  PosteriorFile file = tabulate(draws, problem.prior());
-  file.attributes = {{"inference_library", "ligeia"},
-                     {"inference_library_version", version()},
-                     {"summary", to_text(summary)}};
-  file.write(folder / kPosteriorName);
+  write_posterior(groups, to_text(summary), folder / kPosteriorName);
   std::vector<std::string> written{kPosteriorName};
   if (samples.dead_birth.size() > 0) {
     write_dead_points(draws, folder);

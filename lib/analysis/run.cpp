@@ -23,8 +23,7 @@ constexpr Eigen::Index kAuditedDraws = 64;
 Json identify(const Config& config, const Json& inputs) {
   Json analysis{{"device", config.gpu ? "cuda" : "cpu"}};
   analysis.update(config.resolved);
-  for (std::size_t i = 0; i + 1 < inputs.size(); ++i) analysis["events"][i] = inputs[i]["sha256"];
-  analysis["injections"] = inputs.back()["sha256"];
+  for (const auto& [key, checksum] : inputs["sha256"].items()) analysis[key] = checksum;
   return analysis;
 }
 
@@ -106,7 +105,7 @@ class Run {
     const Catalog& catalog = problem_.likelihood().catalog();
     tell({.status = fmt::format(
               "{} {} events, {} injections, {} parameters, seed {}",
-              earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", catalog.events.size(),
+              earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", catalog.names().size(),
               catalog.injections.found.size(), config_.prior.dimension(), checkpoint_.seed),
           .notice = true});
   }
@@ -182,8 +181,9 @@ std::string report(const Json& summary, const Samples& samples, const Prior& pri
 }  // namespace
 
 RunResult run_analysis(const Config& config, const fs::path& folder, const RunOptions& options) {
-  SirenProblem problem = load_problem(config, options.threads);
-  const Json inputs = describe_inputs(config);
+  const LoadedData data = load_described(config, options);
+  SirenProblem problem = make_problem(config, data, options.threads);
+  const Json& inputs = data.inputs;
   const Json analysis = identify(config, inputs);
   const OutputFolder lock(folder);
   const std::optional<std::uint64_t> seed = options.seed ? options.seed : config.seed;

@@ -11,7 +11,6 @@
 #include <fstream>
 #include <memory>
 #include <system_error>
-#include <vector>
 
 #include "ligeia/core/error.hpp"
 
@@ -26,18 +25,42 @@ void require_file(const fs::path& file) {
   }
 }
 
-std::string checksum(const fs::path& file) {
-  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> digest(EVP_MD_CTX_new(),
-                                                                       EVP_MD_CTX_free);
-  EVP_DigestInit(digest.get(), EVP_sha256());
-  std::ifstream stream(file, std::ios::binary);
-  std::vector<char> block(1 << 20);
-  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
-    EVP_DigestUpdate(digest.get(), block.data(), stream.gcount());
+bool read_line(std::istream& stream, std::string& line) {
+  constexpr std::size_t kMaxLine = 1 << 20;
+  std::streambuf& bytes = *stream.rdbuf();
+  line.clear();
+  if (bytes.sgetc() == EOF) return false;
+  for (int c = bytes.sbumpc(); c != EOF && c != '\n'; c = bytes.sbumpc()) {
+    if (c == '\r') {
+      if (bytes.sgetc() == '\n') bytes.sbumpc();
+      break;
+    }
+    line += static_cast<char>(c);
+    if (line.size() > kMaxLine) throw InputError("a line has over 1 MB; is it the right file?");
   }
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  return true;
+}
+
+Checksum::Checksum() : state_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit(static_cast<EVP_MD_CTX*>(state_.get()), EVP_sha256());
+}
+
+void Checksum::add(std::span<const std::byte> bytes) {
+  EVP_DigestUpdate(static_cast<EVP_MD_CTX*>(state_.get()), bytes.data(), bytes.size());
+}
+
+std::string Checksum::text() {
   std::array<unsigned char, 32> bytes{};
-  EVP_DigestFinal(digest.get(), bytes.data(), nullptr);
+  EVP_DigestFinal(static_cast<EVP_MD_CTX*>(state_.get()), bytes.data(), nullptr);
   return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
+void require_no_catalog(const fs::path& folder) {
+  if (fs::exists(folder / "events.h5") || fs::exists(folder / "injections.h5")) {
+    throw InputError("{}: it holds a catalogue; choose another folder, or add --overwrite",
+                     folder.string());
+  }
 }
 
 void replace_file(const fs::path& file, const std::function<void(const fs::path&)>& write) {

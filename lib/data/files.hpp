@@ -2,6 +2,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <istream>
+#include <memory>
+#include <span>
 #include <string>
 
 namespace ligeia {
@@ -9,8 +12,23 @@ namespace ligeia {
 /// Throws InputError unless `file` is a regular file.
 void require_file(const std::filesystem::path& file);
 
-/// The SHA-256 of a file's bytes, in hexadecimal.
-std::string checksum(const std::filesystem::path& file);
+/// A line of text with no line end, and no byte-order mark. Throws InputError for an absurd length.
+bool read_line(std::istream& stream, std::string& line);
+
+/// A SHA-256.
+class Checksum {
+ public:
+  Checksum();
+  void add(std::span<const std::byte> bytes);
+  /// In hexadecimal. Nothing may be added afterwards.
+  std::string text();
+
+ private:
+  std::shared_ptr<void> state_;
+};
+
+/// Throws InputError if `folder` holds events.h5 or injections.h5.
+void require_no_catalog(const std::filesystem::path& folder);
 
 /// Has `write` fill a temporary file, and then puts that in `file`'s place. Whenever the process
 /// or the machine stops, `file` holds either its old content or all of the new.

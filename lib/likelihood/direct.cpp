@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "bright_sirens.hpp"
 #include "ligeia/core/parallel.hpp"
+#include "spin_columns.hpp"
 
 namespace ligeia {
 namespace {
@@ -17,31 +19,41 @@ using torch::autograd::variable_list;
 
 constexpr std::int64_t kPieceSize = 16384;
 
-/// The weights of all samples, group after group, in pieces that can be computed on their own.
+/// The weights of all samples, in pieces that can be computed on their own.
 struct Pieces : torch::CustomClassHolder {
   Population population;
   std::shared_ptr<const Catalog> catalog;
   std::vector<const MergerSamples*> groups;
   std::vector<std::int64_t> starts{0};
+  /// The samples' numbers, group after group, in the order in which they are taken.
+  Tensor order;
   int threads = 1;
 
   [[nodiscard]] std::size_t count() const { return (starts.back() + kPieceSize - 1) / kPieceSize; }
 
   [[nodiscard]] Tensor weights(const Tensor& points, std::size_t piece) const {
+    const Model& model = population.model;
+    const bool spins = model.has_spins();
+    const bool chi_eff = model.has_chi_eff();
     const std::int64_t first = static_cast<std::int64_t>(piece) * kPieceSize;
-    const std::int64_t end = std::min(first + kPieceSize, starts.back());
-    const Tensor columns = at::empty({4, end - first}, at::kDouble);
+    const std::int64_t size = std::min(kPieceSize, starts.back() - first);
+    const Tensor columns = at::empty({spins ? 10 : 4, size}, at::kDouble);
     auto column = columns.accessor<double, 2>();
-    auto g = std::ranges::upper_bound(starts, first) - starts.begin() - 1;
-    for (std::int64_t i = first; i < end; ++i) {
-      if (i == starts[g + 1]) ++g;
-      column[0][i - first] = groups[g]->mass_1[i - starts[g]];
-      column[1][i - first] = groups[g]->mass_2[i - starts[g]];
-      column[2][i - first] = groups[g]->distance[i - starts[g]];
-      column[3][i - first] = groups[g]->prior[i - starts[g]];
+    for (std::int64_t i = 0; i < size; ++i) {
+      const std::int64_t number = order.const_data_ptr<std::int64_t>()[first + i];
+      const auto g = std::ranges::upper_bound(starts, number) - starts.begin() - 1;
+      const MergerSamples& group = *groups[g];
+      const std::size_t row = number - starts[g];
+      column[0][i] = group.mass_1[row];
+      column[1][i] = group.mass_2[row];
+      column[2][i] = group.distance[row];
+      column[3][i] = group.prior[row] / (spins ? spin_range_factor(group) : 1);
+      if (!spins) continue;
+      std::int64_t next = 4;
+      for (const double value : spin_columns(group, row, chi_eff)) column[next++][i] = value;
     }
-    return population.model.detector_density(population.at(points), columns[0], columns[1],
-                                             columns[2]) /
+    return model.detector_density(population.at(points), columns[0], columns[1], columns[2],
+                                  spins ? columns.slice(0, 4) : Tensor()) /
            columns[3];
   }
 };
@@ -76,22 +88,44 @@ struct WeightsFunction : torch::autograd::Function<WeightsFunction> {
 
 }  // namespace
 
-WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
-                       const Tensor& points, int threads) {
+std::vector<Tensor> direct_weights(const Population& population,
+                                   const std::shared_ptr<const Catalog>& catalog,
+                                   const Tensor& points, int threads, bool with_injections) {
   const auto pieces = c10::make_intrusive<Pieces>();
   pieces->population = population;
   pieces->catalog = catalog;
   pieces->groups = catalog->groups();
+  if (!with_injections) pieces->groups.pop_back();
   pieces->threads = threads;
+  const bool evolves = !population.model.evolving.empty();
   std::vector<std::int64_t> sizes;
+  variable_list distances;
   for (const MergerSamples* group : pieces->groups) {
     sizes.push_back(static_cast<std::int64_t>(group->size()));
     pieces->starts.push_back(pieces->starts.back() + sizes.back());
+    if (evolves) distances.push_back(at::tensor(group->distance, at::kDouble));
   }
+  // An evolving model is the cheaper, the fewer redshifts a piece has.
+  pieces->order = evolves ? at::cat(distances).argsort() : at::arange(pieces->starts.back());
+  const Tensor all = WeightsFunction::apply(points, pieces);
+  variable_list weights =
+      (evolves ? all.index_select(-1, pieces->order.argsort()) : all).split_with_sizes(sizes, -1);
+  for (std::size_t g = 0; g < catalog->events.size(); ++g) {
+    const Event& event = catalog->events[g];
+    if (!event.counterpart) continue;
+    const DistanceFactor factor = population.model.distance_factor(
+        population.at(points), at::tensor(event.samples.distance, at::kDouble), kExactIntervals);
+    weights[g] =
+        weights[g] * log_counterpart_density(factor.log1p_z, resolved_counterpart(event)).exp();
+  }
+  return weights;
+}
 
+WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
+                       const Tensor& points, int threads) {
   variable_list log_sums;
   variable_list concentrations;
-  for (const Tensor& weights : WeightsFunction::apply(points, pieces).split_with_sizes(sizes, -1)) {
+  for (const Tensor& weights : direct_weights(population, catalog, points, threads, true)) {
     // Much below this, the adjoint of a weight would overflow.
     constexpr double kLeastWeight = 1e-200;
     const Tensor top = weights.detach().amax(-1, true);

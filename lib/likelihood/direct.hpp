@@ -4,8 +4,13 @@
 
 namespace ligeia {
 
-/// The sums of the model's own float64 weights over the catalogue's groups, differentiable in
-/// `points` [B, D]. No group has weight at an invalid point.
+/// The model's own float64 weights of each group's n samples, [B, n], differentiable in `points`
+/// [B, D]. No sample has weight at an invalid point.
+std::vector<Tensor> direct_weights(const Population& population,
+                                   const std::shared_ptr<const Catalog>& catalog,
+                                   const Tensor& points, int threads, bool with_injections);
+
+/// Their sums.
 WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
                        const Tensor& points, int threads);
 

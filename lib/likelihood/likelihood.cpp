@@ -5,146 +5,111 @@
 #include <cmath>
 #include <limits>
 
+#include "bright_sirens.hpp"
 #include "direct.hpp"
-#include "ligeia/models/distances.hpp"
+#include "tabulation.hpp"
 
 namespace ligeia {
 namespace {
 
-constexpr std::int64_t kMassNodes = 4096;
-constexpr std::int64_t kSmoothedMassNodes = 1024;
-constexpr std::int64_t kRatioNodes = 512;
-constexpr std::int64_t kDistanceIntervals = 128;
-constexpr double kDistanceStep = 0.1;
-
-enum Column : std::uint8_t { kLogMass1, kLogMass2, kRatio, kLogRatio, kColumnCount };
-
-SampleColumns to_columns(const MergerSamples& samples) {
-  const std::size_t count = samples.size();
-  const std::vector<double> zeros(count);
-  SampleColumns result{zeros, zeros, std::vector(kColumnCount, zeros)};
-  for (std::size_t i = 0; i < count; ++i) {
-    result.log_distance[i] = std::log(samples.distance[i]);
-    result.log_constant[i] = -std::log(samples.prior[i]);
-    result.columns[kLogMass1][i] = std::log(samples.mass_1[i]);
-    result.columns[kLogMass2][i] = std::log(samples.mass_2[i]);
-    result.columns[kRatio][i] = samples.mass_2[i] / samples.mass_1[i];
-    result.columns[kLogRatio][i] = result.columns[kLogMass2][i] - result.columns[kLogMass1][i];
-  }
-  return result;
-}
-
-FusedSum lay_out(const Catalog& catalog, const LikelihoodOptions& options) {
-  TORCH_CHECK(options.refinement >= 0 && options.refinement <= LikelihoodOptions::kMaxRefinement,
-              "Likelihood: refinement is ", options.refinement, "; it must lie in 0 to ",
-              LikelihoodOptions::kMaxRefinement);
-  const std::vector<const MergerSamples*> groups = catalog.groups();
-  return {groups.size(), [&](std::size_t g) { return to_columns(*groups[g]); },
-          std::ldexp(kDistanceStep, -options.refinement), options.threads, options.gpu};
-}
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Tensor drawn_counts(const Catalog& catalog) {
   std::vector<double> counts;
-  for (const MergerSamples* group : catalog.groups())
-    counts.push_back(static_cast<double>(group->size()));
-  counts.back() = catalog.injections.generated;
+  for (const Event& event : catalog.events)
+    counts.push_back(static_cast<double>(event.samples.size()));
+  counts.push_back(catalog.events.empty() ? 1 : catalog.injections.generated);
   return at::tensor(counts, at::kDouble);
 }
 
-}  // namespace
-
-Estimate estimate(const WeightSums& sums, const Tensor& counts, const Tensor& valid) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  const std::int64_t events = counts.size(0) - 1;
-  const Tensor powers =
-      at::cat({at::ones({events}, counts.options()), at::full({1}, -events, counts.options())});
-  const Tensor log_terms = powers * (sums.log_sum - counts.log());
-  const Tensor variances = powers.square() * (sums.concentration - counts.reciprocal());
-  // NaN is let through: it is a fault in a model, which must not pass for a rejected point.
-  const Tensor empty = sums.log_sum.detach().amin(-1) == -kInfinity;
-  const Tensor total = at::where(empty, -kInfinity, log_terms.sum(-1));
-  return {.log_likelihood = at::where(valid, total, -kInfinity),
-          .variance = variances.sum(-1),
-          .log_terms = log_terms,
-          .variances = variances,
-          .concentration = sums.concentration};
+/// `inserted` [B, n] goes before the last column.
+Tensor before_last(const Tensor& all, const Tensor& inserted) {
+  if (all.size(1) == 1) return at::cat({inserted, all}, 1);
+  return at::cat({all.slice(1, 0, -1), inserted, all.slice(1, -1)}, 1);
 }
+
+}  // namespace
 
 Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> catalog,
                        const LikelihoodOptions& options)
     : population_(std::move(population)),
       catalog_(std::move(catalog)),
       options_(options),
-      sum_(lay_out(*catalog_, options)),
-      counts_(drawn_counts(*catalog_)) {}
-
-std::int64_t Likelihood::refined(std::int64_t nodes) const {
-  return nodes << (2 * options_.refinement);
+      counts_(drawn_counts(*catalog_)) {
+  TORCH_CHECK(options.refinement >= 0 && options.refinement <= LikelihoodOptions::kMaxRefinement,
+              "Likelihood: refinement is ", options.refinement, "; it must lie in 0 to ",
+              LikelihoodOptions::kMaxRefinement);
+  const Model& model = population_.model;
+  TORCH_CHECK(model.subpopulations.empty() == catalog_->events.empty(),
+              "Likelihood: a population needs events, and events a population");
+  for (const MergerSamples* group : catalog_->groups()) {
+    TORCH_CHECK(!model.has_spins() || group->has_spins(), "Likelihood: the model needs spins");
+  }
+  if (!catalog_->events.empty())
+    tabulation_ = std::make_shared<Tabulation>(model, *catalog_, options);
+  if (!catalog_->nearby.empty()) nearby_ = std::make_shared<NearbySirens>(catalog_->nearby);
 }
 
-std::vector<Estimate> Likelihood::tabulate(const Parameters& parameters,
-                                           const std::vector<Axis>& mass_axes) const {
-  const Model& model = population_.model;
-  const DistanceFactor distance = model.distance_factor(parameters, sum_.distances(),
-                                                        kDistanceIntervals << options_.refinement);
-  const Axis ratio_axis = Axis::unit_table(refined(kRatioNodes), counts_.options());
-  WeightForm form{.max_log1p_z = std::log1p(kMaxRedshift)};
-  WeightTables tables{.log1p_z = distance.log1p_z, .log_density = distance.log_density};
-  const auto add = [&](Branch& branch, const Tensor& values, const Axis& axis, Coordinate at) {
-    if (!values.defined()) return;
-    branch.push_back(form.factors.size());
-    form.factors.push_back({.axes = {at}});
-    // Only the last axis's weight is differentiated.
-    tables.values.push_back(&axis == &ratio_axis || &axis == &mass_axes.back() ? values
-                                                                               : values.detach());
-    tables.grids.push_back(axis.grid());
-  };
-
-  Branch shared;
-  for (const Axis& axis : mass_axes) {
-    const MassFactors factors = model.mass_factors(parameters, axis, ratio_axis);
-    if (form.sums.empty()) {
-      add(shared, factors.ratio, ratio_axis, {.column = kRatio});
-      if (factors.ratio_power.defined()) {
-        form.powers.push_back(kLogRatio);
-        tables.exponents.push_back(factors.ratio_power);
-      }
-    }
-    Branch branch = shared;
-    add(branch, factors.primary, axis, {.column = kLogMass1, .shift = -1});
-    add(branch, factors.secondary, axis, {.column = kLogMass2, .shift = -1});
-    form.sums.push_back({branch});
+Estimate Likelihood::estimate(const Parameters& parameters, const WeightSums& sums,
+                              const Tensor& valid, bool direct) const {
+  const std::int64_t events = counts_.size(0) - 1;
+  const Tensor log_means = sums.log_sum - counts_.log();
+  const Tensor relative_variances = sums.concentration - counts_.reciprocal();
+  Estimate result{.concentration = sums.concentration};
+  if (population_.model.poisson) {
+    const Tensor log_exposure = (parameters["R0"] * catalog_->injections.exposure()).log();
+    const Tensor expected = (log_means.slice(1, -1) + log_exposure).exp();
+    result.log_terms = at::cat({log_means.slice(1, 0, -1) + log_exposure, -expected}, 1);
+    result.variances = at::cat(
+        {relative_variances.slice(1, 0, -1), expected.square() * relative_variances.slice(1, -1)},
+        1);
+  } else {
+    const Tensor powers = at::where(at::arange(events + 1) < events, 1.0, -events).to(at::kDouble);
+    result.log_terms = powers * log_means;
+    result.variances = powers.square() * relative_variances;
   }
-
-  std::vector<Estimate> estimates;
-  for (WeightSums sums : sum_(form, tables)) {
-    if (estimates.size() + 1 < mass_axes.size()) {
-      sums = {.log_sum = sums.log_sum.detach(), .concentration = sums.concentration.detach()};
-    }
-    estimates.push_back(estimate(sums, counts_, distance.valid));
+  if (nearby_) {
+    const auto [log_sum, concentration] = nearby_->sums(population_.model, parameters, direct);
+    result.log_terms = before_last(result.log_terms, log_sum - nearby_->counts().log());
+    result.variances =
+        before_last(result.variances, concentration - nearby_->counts().reciprocal());
+    result.concentration = before_last(result.concentration, concentration);
   }
-  return estimates;
+  // NaN is let through: it is a fault in a model, which must not pass for a rejected point.
+  const Tensor empty = sums.log_sum.detach().amin(-1) == -kInfinity;
+  const Tensor total = at::where(empty, -kInfinity, result.log_terms.sum(-1));
+  result.log_likelihood = at::where(valid, total, -kInfinity);
+  result.variance = result.variances.sum(-1);
+  return result;
+}
+
+Estimate Likelihood::without_population(const Parameters& parameters, bool direct) const {
+  const Tensor anywhere = at::ones({1}, at::kDouble);
+  return estimate(parameters, {parameters.constant(0), parameters.constant(1)},
+                  population_.model.distance_factor(parameters, anywhere, 128).valid, direct);
 }
 
 Estimate Likelihood::fused(const Tensor& points) const {
   const Parameters parameters = population_.at(points);
-  const Tensor knots = population_.model.mass.knots(parameters);
-  return tabulate(parameters, {Axis::log_table(knots, refined(kMassNodes))})[0];
+  if (!tabulation_) return without_population(parameters, false);
+  const auto [sums, valid] = tabulation_->sum(parameters);
+  return estimate(parameters, sums[0], valid, false);
 }
 
 Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points,
                                                             const Tensor& width) const {
+  if (!tabulation_) return {fused(points.detach()), fused(points)};
   const Parameters parameters = population_.at(points);
-  const Tensor knots = population_.model.mass.knots(parameters);
-  const std::vector<Estimate> both =
-      tabulate(parameters, {Axis::log_table(knots, refined(kMassNodes)),
-                            Axis::log_table(knots, refined(kSmoothedMassNodes), width)});
-  return {.exact = both[0], .smoothed = both[1]};
+  const auto [sums, valid] = tabulation_->sum(parameters, width);
+  return {.exact = estimate(population_.at(points.detach()), sums[0], valid, false),
+          .smoothed = estimate(parameters, sums[1], valid, false)};
 }
 
 Estimate Likelihood::direct(const Tensor& points) const {
-  return estimate(direct_sums(population_, catalog_, points, options_.threads), counts_,
-                  at::ones({points.size(0)}, at::kBool));
+  const Parameters parameters = population_.at(points);
+  if (!tabulation_) return without_population(parameters, true);
+  return estimate(parameters, direct_sums(population_, catalog_, points, options_.threads),
+                  at::ones({points.size(0)}, at::kBool), true);
 }
 
 }  // namespace ligeia

@@ -34,7 +34,7 @@ Tensor log_ratio(const Tensor& value, double limit) {
   return (value / limit).clamp_min(1e-30).log();
 }
 
-Index margin_count(const Stability& stability) {
+Index stability_margins(const Stability& stability) {
   if (stability.rule == Rule::effective_samples) return 2;
   return stability.rule == Rule::variance ? 1 : 0;
 }
@@ -45,22 +45,30 @@ SirenProblem::SirenProblem(Likelihood likelihood, Prior prior, const Stability& 
     : likelihood_(std::move(likelihood)),
       prior_(std::move(prior)),
       stability_(stability),
+      margin_count_(stability_margins(stability) +
+                    model_margins(at::ones({1, prior_.dimension()}, at::kDouble)).numel()),
       accuracy_(likelihood_.options().refinement),
       replays_(likelihood_.options().threads) {
   TORCH_CHECK(prior_.names() == likelihood_.population().free,
               "SirenProblem: the prior's parameters are not the population's free ones");
 }
 
-/// ln L and then the margins, for one point: [1 + M].
-Tensor SirenProblem::scores(const Estimate& estimate) const {
+Tensor SirenProblem::model_margins(const Tensor& point) const {
+  return likelihood_.population().model.margins(likelihood_.population().at(point)).flatten();
+}
+
+/// ln L and then the stability rule's margins, for one point.
+Tensor SirenProblem::stabilised(const Estimate& estimate) const {
   if (stability_.rule == Rule::none) return estimate.log_likelihood;
   if (stability_.rule == Rule::effective_samples) {
-    const auto events = static_cast<double>(likelihood_.catalog().events.size());
+    const Catalog& catalog = likelihood_.catalog();
+    const auto events = static_cast<double>(catalog.events.size());
     const Tensor worst_event = estimate.concentration.slice(1, 0, -1).amax(1);
+    const Tensor selection =
+        estimate.concentration.select(1, -1) - 1 / std::max(catalog.injections.generated, 1.0);
     return at::cat({estimate.log_likelihood,
                     log_ratio(worst_event, 1 / stability_.min_event_samples),
-                    log_ratio(estimate.variances.select(1, -1),
-                              events / stability_.min_injections_per_event)});
+                    log_ratio(selection * events, 1 / stability_.min_injections_per_event)});
   }
   const Tensor margin = log_ratio(estimate.variance, stability_.max_variance);
   if (stability_.rule == Rule::variance) return at::cat({estimate.log_likelihood, margin});
@@ -73,12 +81,16 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
   const Index dimension = prior_.dimension();
   const Tensor point = input.slice(0, 0, dimension).unsqueeze(0).detach();
   point.set_requires_grad(output == kForce || output == kGradients);
+  const auto scores = [&](const Estimate& estimate) {
+    if (margin_count_ == stability_margins(stability_)) return stabilised(estimate);
+    return at::cat({stabilised(estimate), model_margins(point)});
+  };
   if (output == kForce) {
     const auto [exact, smoothed] =
         likelihood_.fused_and_smoothed(point, kWidestSmoothing * input[dimension].view({1, 1}));
     const Tensor soft = scores(smoothed);
     Tensor objective = soft[0];
-    if (margin_count(stability_) > 0) {
+    if (margin_count_ > 0) {
       objective = objective - input[dimension + 1] * soft.slice(0, 1).clamp_min(0).square().sum();
     }
     return at::cat({scores(accuracy_ == kDirect ? likelihood_.direct(point.detach()) : exact), soft,
@@ -130,7 +142,7 @@ std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Req
   if (request.kind == Request::Kind::force) output = kForce;
   if (request.kind == Request::Kind::gradients) output = kGradients;
   const MatrixXd results = run(output, points, request);
-  const Index margins = margin_count(stability_);
+  const Index margins = margin_count_;
   const Index dimension = prior_.dimension();
   std::vector<Evaluation> evaluations;
   for (const auto& result : results.colwise()) {
@@ -165,7 +177,7 @@ std::set<std::string> SirenProblem::left_to_cpu() const {
 
 SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
   const MatrixXd all = run(kTerms, points).transpose();
-  const Index groups = std::ssize(likelihood_.catalog().events) + 1;
+  const Index groups = std::ssize(likelihood_.catalog().names()) + 1;
   return {.log_terms = all.leftCols(groups),
           .variances = all.middleCols(groups, groups),
           .scores = all.rightCols(all.cols() - 2 * groups)};
@@ -200,9 +212,9 @@ VectorXd SirenProblem::errors(const MatrixXd& points) {
 
 std::string SirenProblem::explain_rejection(const MatrixXd& points) {
   const Terms all = terms(points);
-  const std::vector<Event>& events = likelihood_.catalog().events;
+  const std::vector<std::string> events = likelihood_.catalog().names();
   const auto name = [&](Index group) {
-    return group < std::ssize(events) ? fmt::format("event {:?}", events[group].name)
+    return group < std::ssize(events) ? fmt::format("event {:?}", events[group])
                                       : std::string("the injections");
   };
   Index group = 0;
@@ -217,6 +229,10 @@ std::string SirenProblem::explain_rejection(const MatrixXd& points) {
         "mass or H0 ranges{}",
         name(group), misses, points.rows(),
         group < std::ssize(events) ? ", or leave the event out" : "");
+  }
+  const Index own = margin_count_ - stability_margins(stability_);
+  if ((all.scores.rightCols(own).array() > 0).rowwise().any().all()) {
+    return "priors: no point tried meets the spin model's conditions (docs/models.md); widen them";
   }
   Index best = 0;
   const double variance = all.variances.rowwise().sum().minCoeff(&best);

@@ -75,6 +75,7 @@ HWY_INLINE V sqrt(V a) { return hn::Sqrt(a); }
 HWY_INLINE V square(V a) { return hn::Mul(a, a); }
 HWY_INLINE V reciprocal(V a) { return hn::Div(all(1), a); }
 HWY_INLINE V ceil(V a) { return hn::Ceil(a); }
+HWY_INLINE V trunc(V a) { return hn::Trunc(a); }
 HWY_INLINE V clamp(V a, V low, V high) { return minimum(maximum(a, low), high); }
 HWY_INLINE V where(V condition, V a, V b) { return hn::IfThenElse(is_true(condition), a, b); }
 HWY_INLINE V masked_fill(V a, V mask, V value) { return where(mask, value, a); }
@@ -156,6 +157,7 @@ const std::map<std::string, Loop>* loop_table() {
       {"square", map<square>()},
       {"reciprocal", map<reciprocal>()},
       {"ceil", map<ceil>()},
+      {"trunc", map<trunc>()},
       {"exp", map<exp>()},
       {"log", map<log>()},
       {"log1p", map<log1p>()},

@@ -120,6 +120,7 @@ std::optional<std::vector<Step>> lower(const Operation& operation, const TensorM
   static const std::set<std::string> predicates{"eq", "lt", "le", "gt", "ge", "logical_and"};
   const at::ScalarType type = operation.outputs[0].scalar_type();
   const bool counts = name == "sum" && operation.arguments[0].toTensor().scalar_type() == at::kBool;
+  if (name == "_to_copy" && type == at::kLong) return Lowering(operation, place).run("trunc");
   const bool compares = type == at::kBool && predicates.contains(name);
   if (type != at::kDouble && !counts && !compares) return std::nullopt;
   return Lowering(operation, place).run(name);

@@ -163,9 +163,12 @@ MergerSamples measure(const Source& truth, std::size_t count, Random random) {
 }  // namespace
 
 Catalog simulate(const Simulation& simulation) {
+  if (simulation.model.subpopulations.empty() || simulation.model.has_spins()) {
+    throw InputError("model: a mock needs a mass, and has no spins; change the model");
+  }
   const Parameters parameters(at::zeros({1, 0}, at::kDouble), {}, simulation.parameters);
   // Wide enough for analyses whose priors reach well beyond the truth.
-  const Tensor knots = simulation.model.mass.knots(parameters).clamp_min(kLeastMass);
+  const Tensor knots = simulation.model.mass_knots(parameters).clamp_min(kLeastMass);
   const double low = std::log(std::min(2.0, knots.min().item<double>() / 2));
   const double high = std::log(std::max(1000.0, 6 * knots.max().item<double>()));
   const Distribution log_masses{.kind = Distribution::Kind::normal,

@@ -2,6 +2,7 @@
 
 #include "analysis/population_config.hpp"
 #include "data/files.hpp"
+#include "ligeia/data/sources.hpp"
 #include "ligeia/simulate/simulate.hpp"
 
 namespace ligeia {
@@ -41,15 +42,9 @@ void simulate_files(const fs::path& config, const fs::path& folder,
       in_context(config.string(), [&] { return interpret(Field(read_json(config))); });
   simulation.seed = seed.value_or(simulation.seed);
   const OutputFolder lock(folder);
-  const fs::path events = folder / "events.h5";
-  const fs::path injections = folder / "injections.h5";
-  if (!overwrite && (fs::exists(events) || fs::exists(injections))) {
-    throw InputError("{}: it holds a catalogue; choose another folder, or add --overwrite",
-                     folder.string());
-  }
+  if (!overwrite) require_no_catalog(folder);
   const Catalog catalog = in_context(config.string(), [&] { return simulate(simulation); });
-  write_events(catalog.events, events);
-  write_injections(catalog.injections, injections);
+  write_catalog(catalog, folder);
 }
 
 }  // namespace ligeia

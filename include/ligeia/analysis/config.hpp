@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "ligeia/data/sources.hpp"
 #include "ligeia/likelihood/siren_problem.hpp"
 #include "ligeia/samplers/sampler.hpp"
 
@@ -14,8 +15,7 @@ namespace ligeia {
 /// A checked analysis, as docs/config.md describes it.
 struct Config {
   std::filesystem::path file;
-  std::vector<std::filesystem::path> event_files;
-  std::filesystem::path injection_file;
+  DataSources data;
   Population population;
   Prior prior;
   Stability stability;
@@ -32,7 +32,12 @@ struct Config {
 /// file and the field.
 Config read_config(const std::filesystem::path& file, const std::shared_ptr<Gpu>& gpu = nullptr);
 
-/// Reads the config's data. Throws InputError.
+/// Of a config that need have no model or priors. Throws InputError.
+DataSources read_data_config(const std::filesystem::path& file);
+
+SirenProblem make_problem(const Config& config, const LoadedData& data, int threads);
+
+/// Reads the config's data first. Throws InputError.
 SirenProblem load_problem(const Config& config, int threads);
 
 }  // namespace ligeia

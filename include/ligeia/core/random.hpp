@@ -25,6 +25,7 @@ class Random {
   Eigen::MatrixXd normal(Eigen::Index rows, Eigen::Index columns) {
     return normal(rows * columns).reshaped(rows, columns);
   }
+  double gamma(double shape) { return std::gamma_distribution<double>(shape)(engine_); }
   template <class Range>
   void shuffle(Range& range) {
     std::ranges::shuffle(range, engine_);

@@ -1,27 +1,49 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
+#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace ligeia {
+
+inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
 
 /// Monte Carlo samples of mergers, as the detectors see them.
 struct MergerSamples {
   std::vector<double> mass_1;    ///< Detector frame, Msun.
   std::vector<double> mass_2;    ///< Detector frame, Msun; at most mass_1.
   std::vector<double> distance;  ///< GW luminosity distance, Mpc.
-  /// The density that the samples were drawn under, per Msun^2 and Mpc.
+  /// The density that the samples were drawn under, per Msun^2 and Mpc, over that of isotropic
+  /// spins with magnitudes uniform up to spin_max.
   std::vector<double> prior;
 
+  // Each of the rest may be empty.
+  std::vector<double> a_1;
+  std::vector<double> a_2;
+  std::vector<double> cos_tilt_1;
+  std::vector<double> cos_tilt_2;
+  std::vector<double> ra;   ///< Radians.
+  std::vector<double> dec;  ///< Radians.
+  double spin_max = 0.99;
+
   [[nodiscard]] std::size_t size() const { return prior.size(); }
+  [[nodiscard]] bool has_spins() const { return a_1.size() == size(); }
+};
+
+/// The cosmological redshift of an event's host, and its Gaussian error.
+struct Counterpart {
+  double redshift = 0;
+  double sigma = 0;
 };
 
 /// One detection's posterior samples. Their prior may lack a constant factor.
 struct Event {
   std::string name;
   MergerSamples samples;
+  /// The samples then lie along its line of sight.
+  std::optional<Counterpart> counterpart;
 };
 
 /// The simulated signals that a search found, out of `generated`.
@@ -29,13 +51,18 @@ struct Injections {
   MergerSamples found;
   double generated = 0;
   double analysis_years = 0;
+
+  /// Times R0 in 1/Gpc^3/yr and the mean weight, this is the expected number of detections.
+  [[nodiscard]] double exposure() const { return analysis_years * 1e-9; }
 };
 
 struct Catalog {
   std::vector<Event> events;
   Injections injections;
+  /// Bright sirens outside the population, so near that their selection depends on distance alone.
+  std::vector<Event> nearby;
 
-  /// Each event's samples, then the found injections: the groups that the likelihood sums over.
+  /// Each event's samples, then the found injections: the groups that the fused sum runs over.
   [[nodiscard]] std::vector<const MergerSamples*> groups() const {
     std::vector<const MergerSamples*> all;
     all.reserve(events.size() + 1);
@@ -43,13 +70,15 @@ struct Catalog {
     all.push_back(&injections.found);
     return all;
   }
+
+  /// Of the events, and then of the nearby ones.
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const auto* list : {&events, &nearby}) {
+      for (const Event& event : *list) all.push_back(event.name);
+    }
+    return all;
+  }
 };
-
-/// Reads and checks files in the layout of docs/files.md. Throws InputError.
-Catalog read_catalog(const std::vector<std::filesystem::path>& event_files,
-                     const std::filesystem::path& injection_file);
-
-void write_events(const std::vector<Event>& events, const std::filesystem::path& file);
-void write_injections(const Injections& injections, const std::filesystem::path& file);
 
 }  // namespace ligeia

@@ -28,20 +28,18 @@ struct Population {
   [[nodiscard]] Parameters at(const Tensor& points) const { return {points, free, fixed}; }
 };
 
-/// The scale-free Monte Carlo likelihood of B points. The G groups are the N events and then the
+/// The Monte Carlo likelihood of B points. The G groups are those of Catalog::names() and then the
 /// injections. All is float64 and differentiable in the points.
 struct Estimate {
-  /// sum(ln L_i) - N ln(xi), [B]. Minus infinity at an invalid point or if a group has no weight.
+  /// The sum of log_terms, [B]. Minus infinity at an invalid point or if a group has no weight.
   Tensor log_likelihood;
-  Tensor variance;   ///< Of ln L, [B].
-  Tensor log_terms;  ///< Each group's share of ln L: ln L_i, then -N ln(xi). [B, G].
+  Tensor variance;  ///< Of ln L, [B].
+  /// Each group's share of ln L, [B, G]: ln L_i, and then -N ln(xi) or minus the expected count.
+  Tensor log_terms;
   Tensor variances;  ///< Each group's share of the variance, [B, G].
   /// One over each group's effective number of samples, [B, G].
   Tensor concentration;
 };
-
-/// The estimate from a group's sums over `counts` [G] drawn samples; `valid` is bool [B].
-Estimate estimate(const WeightSums& sums, const Tensor& counts, const Tensor& valid);
 
 struct LikelihoodOptions {
   static constexpr int kMaxRefinement = 3;
@@ -51,6 +49,9 @@ struct LikelihoodOptions {
   /// If set, a SirenProblem evaluates the fused path on this card.
   std::shared_ptr<Gpu> gpu;
 };
+
+class NearbySirens;
+class Tabulation;
 
 class Likelihood {
  public:
@@ -77,15 +78,16 @@ class Likelihood {
   [[nodiscard]] const LikelihoodOptions& options() const { return options_; }
 
  private:
-  [[nodiscard]] std::int64_t refined(std::int64_t nodes) const;
-  [[nodiscard]] std::vector<Estimate> tabulate(const Parameters& parameters,
-                                               const std::vector<Axis>& mass_axes) const;
+  [[nodiscard]] Estimate estimate(const Parameters& parameters, const WeightSums& sums,
+                                  const Tensor& valid, bool direct) const;
+  [[nodiscard]] Estimate without_population(const Parameters& parameters, bool direct) const;
 
   Population population_;
   std::shared_ptr<const Catalog> catalog_;
   LikelihoodOptions options_;
-  FusedSum sum_;
   Tensor counts_;
+  std::shared_ptr<const Tabulation> tabulation_;  ///< Null with no population.
+  std::shared_ptr<const NearbySirens> nearby_;
 };
 
 }  // namespace ligeia

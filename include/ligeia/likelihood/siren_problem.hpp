@@ -42,7 +42,7 @@ class SirenProblem final : public Problem {
   [[nodiscard]] std::string tensor_device() const override;
   std::string explain_rejection(const Eigen::MatrixXd& points) override;
 
-  /// Each group's share of ln L and of its variance: events, then injections. Both are [B, G].
+  /// Each group's share of ln L and of its variance, as in Estimate. Both are [B, G].
   struct Terms {
     Eigen::MatrixXd log_terms;
     Eigen::MatrixXd variances;
@@ -72,13 +72,15 @@ class SirenProblem final : public Problem {
  private:
   enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kOutputCount };
 
-  [[nodiscard]] Tensor scores(const Estimate& estimate) const;
+  [[nodiscard]] Tensor model_margins(const Tensor& point) const;
+  [[nodiscard]] Tensor stabilised(const Estimate& estimate) const;
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
   Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
 
   Likelihood likelihood_;
   Prior prior_;
   Stability stability_;
+  Eigen::Index margin_count_;  ///< The stability rule's, and then the model's.
   int accuracy_;
   /// Recorded on first use, for each thread.
   std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;

@@ -30,6 +30,9 @@ class Axis {
 
   [[nodiscard]] const Tensor& value() const { return value_; }
   [[nodiscard]] const Tensor& log_value() const { return log_value_; }
+  /// For [0, 1]: value(), but off the ends. There, a table has the value that gives its end cells
+  /// the right mean of a logarithm.
+  [[nodiscard]] Tensor inner_value() const;
 
   /// A table's first coordinate and its step, [B, 2].
   [[nodiscard]] const Tensor& grid() const { return grid_; }
@@ -42,6 +45,8 @@ class Axis {
 
   /// ln S, where the Planck taper S rises from 0 at `start` to 1 at `start + width`.
   [[nodiscard]] Tensor log_taper(const Tensor& start, const Tensor& width) const;
+  /// The same, falling from 1 at `end - width` to 0 at `end`.
+  [[nodiscard]] Tensor log_falling_taper(const Tensor& end, const Tensor& width) const;
 
   /// The width to give a Gaussian at `mean`: `sigma`, unless that is too narrow for this axis.
   [[nodiscard]] Tensor peak_width(const Tensor& mean, const Tensor& sigma) const;
@@ -57,11 +62,15 @@ class Axis {
   [[nodiscard]] Tensor cumulative(const std::function<Tensor(const Axis&)>& integrand,
                                   const Tensor& low, const Tensor& high) const;
 
+  /// The integral of upper(x) lower(y) over y < x, [..., B, 1].
+  [[nodiscard]] Tensor ordered_integral(const Tensor& upper, const Tensor& lower) const;
+
  private:
   explicit Axis(const Tensor& value);
   Axis(Tensor value, Tensor log_value);
   [[nodiscard]] bool is_table() const { return grid_.defined(); }
   [[nodiscard]] Tensor ramp(const Tensor& inside, const Tensor& edge) const;
+  [[nodiscard]] Tensor weighted(const Tensor& values) const;
   [[nodiscard]] Tensor narrowest(const Tensor& at) const;
 
   Tensor value_;

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <limits>
 #include <map>
 #include <string>
@@ -24,6 +25,7 @@ struct ParameterInfo {
   std::string latex;
   Domain domain;
   std::string unit;
+  bool unit_normal = false;  ///< Whether that is its prior if a config gives none.
 };
 
 /// A batch of B parameter points, looked up by name.
@@ -42,8 +44,18 @@ class Parameters {
   /// `value` for every point, [B, 1].
   [[nodiscard]] Tensor constant(double value) const;
 
+  /// These, and also those that end in "_number" without that ending.
+  [[nodiscard]] Parameters numbered(int number) const;
+
+  /// With `change(name, values)` for each, which adds a leading dimension.
+  [[nodiscard]] Parameters transformed(
+      const std::function<Tensor(const std::string&, const Tensor&)>& change) const;
+  /// With that dimension, of `count`, merged into a batch of count * B.
+  [[nodiscard]] Parameters flattened(std::int64_t count) const;
+
  private:
-  Tensor points_;
+  std::vector<std::int64_t> shape_;  ///< Of a parameter that has no dimension of its own.
+  at::TensorOptions options_;
   std::map<std::string, Tensor> columns_;
 };
 

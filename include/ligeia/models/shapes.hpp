@@ -30,6 +30,10 @@ Tensor broken_power_law(const Axis& axis, const Tensor& slope_below, const Tenso
 /// A Gaussian cut to the axis's own range.
 Tensor gaussian(const Axis& axis, const Tensor& mean, const Tensor& sigma);
 
+/// A Gaussian on [low, high].
+Tensor cut_gaussian(const Axis& axis, const Tensor& mean, const Tensor& sigma, const Tensor& low,
+                    const Tensor& high);
+
 /// A Gaussian on [low, mean + 5 sigma]; zero if that is empty.
 Tensor peak(const Axis& axis, const Tensor& mean, const Tensor& sigma, const Tensor& low);
 

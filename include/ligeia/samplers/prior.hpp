@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,13 +15,21 @@ namespace ligeia {
 
 /// The prior of one parameter, on [low, high].
 struct Distribution {
-  enum class Kind : std::uint8_t { uniform, log_uniform, normal };
+  enum class Kind : std::uint8_t { uniform, log_uniform, normal, tabulated };
   Kind kind = Kind::uniform;
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
   double mean = 0;   ///< Of a normal, before it is cut to [low, high].
   double sigma = 1;  ///< Likewise.
+  /// Of a tabulated density, which is linear between rows: a value, the density and the level.
+  std::shared_ptr<const Eigen::ArrayX3d> table;
 
+  /// `values` rise, and `densities` need not be normalised. Throws InputError.
+  static Distribution tabulated(const std::vector<double>& values,
+                                const std::vector<double>& densities);
+
+  /// Throws InputError unless this can be normalised.
+  void check() const;
   [[nodiscard]] double quantile(double level) const;
   /// The inverse of quantile().
   [[nodiscard]] double level(double value) const;
@@ -31,6 +40,8 @@ struct Distribution {
 struct FreeParameter {
   std::string name;
   Distribution distribution;
+  /// If not empty: the prior is uniform from distribution.low up to this parameter's value.
+  std::string up_to;
 };
 
 struct PriorDefinition {
@@ -56,6 +67,7 @@ class Prior {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// Matches any letter case. Throws InputError for a name that is not a free parameter's.
   [[nodiscard]] Eigen::Index index_of(const std::string& name) const;
+  /// For a parameter that reaches up to another, the widest that its prior can be.
   [[nodiscard]] const Distribution& distribution(Eigen::Index index) const {
     return distributions_[index];
   }
@@ -95,12 +107,16 @@ class Prior {
   [[nodiscard]] const Eigen::MatrixXd& margin_gradients() const { return margin_gradients_; }
 
  private:
+  void add_dependent(const FreeParameter& parameter, const PriorDefinition& definition);
+  /// A parameter's prior, given the others.
+  [[nodiscard]] Distribution given(Eigen::Index index, const Eigen::VectorXd& point) const;
   bool add_constraint(const Inequality& constraint, const std::map<std::string, double>& fixed);
   [[nodiscard]] double measure_allowed_share() const;
 
   std::vector<std::string> names_;
   std::vector<Distribution> distributions_;
   std::vector<Eigen::Index> simplex_;  ///< Shares that are mapped by stick breaking.
+  std::map<Eigen::Index, Eigen::Index> up_to_;
   Eigen::MatrixXd margin_gradients_;
   Eigen::VectorXd margin_offsets_;
   double allowed_share_ = 1;

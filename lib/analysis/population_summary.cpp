@@ -1,0 +1,253 @@
+#include "population_summary.hpp"
+
+#include <ATen/ATen.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/fixed_cosmology.hpp"
+#include "ligeia/core/parallel.hpp"
+#include "ligeia/models/shapes.hpp"
+#include "ligeia/samplers/diagnostics.hpp"
+#include "ligeia/samplers/weights.hpp"
+#include "likelihood/direct.hpp"
+
+namespace ligeia {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::Index;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+using Kind = Variable::Kind;
+
+constexpr Index kMaxDraws = 2000;
+constexpr Index kBatch = 50;
+constexpr Index kMassNodes = 512;
+constexpr Index kRatioNodes = 101;
+constexpr Index kRedshiftNodes = 101;
+constexpr double kTopRedshift = 2.5;
+/// Distributions that evolve are given here.
+constexpr double kUsualRedshift = 0.2;
+constexpr Index kReweightedDraws = 50;
+constexpr Index kSamplesPerDraw = 20;
+constexpr Index kDistanceLevels = 10;
+
+std::vector<std::int64_t> evenly_spaced(Index count, Index most) {
+  std::vector<std::int64_t> rows(std::min(count, most));
+  for (Index i = 0; i < std::ssize(rows); ++i) rows[i] = i * count / std::ssize(rows);
+  return rows;
+}
+
+Tensor to_tensor(const MatrixXd& rows) {
+  const MatrixXd columns = rows.transpose();
+  return at::tensor(at::ArrayRef(columns.data(), columns.size()), at::kDouble)
+      .view({rows.rows(), rows.cols()});
+}
+
+/// One point's row of values that are [..., B or 1, n].
+ArrayXd row_of(const Tensor& values, Index point) {
+  const Tensor rows = values.flatten(0, -2);
+  return ArrayXd::Map(rows[rows.size(0) > 1 ? point : 0].contiguous().const_data_ptr<double>(),
+                      rows.size(1));
+}
+
+std::vector<double> to_list(const ArrayXd& values) { return {values.begin(), values.end()}; }
+
+/// Linearly, at `position` nodes from the first; zero beyond the ends.
+double interpolate(const ArrayXd& values, double position) {
+  if (!(position >= 0 && position <= static_cast<double>(values.size() - 1))) return 0;
+  const Index node = std::min(static_cast<Index>(position), values.size() - 2);
+  return std::lerp(values[node], values[node + 1], position - static_cast<double>(node));
+}
+
+/// Densities on an even grid in ln m, and for the ratio in -ln q with the same step.
+struct Marginals {
+  ArrayXd primary = ArrayXd::Zero(kMassNodes);
+  ArrayXd secondary = ArrayXd::Zero(kMassNodes);
+  ArrayXd ratio = ArrayXd::Zero(kMassNodes);
+
+  void add(const Term& term, Index point, const ArrayXd& mass, const Axis& unit) {
+    const double step = std::log(mass[1] / mass[0]);
+    const ArrayXd ratios = mass[0] / mass;
+    std::array<ArrayXd, 2> of_mass{mass, mass};
+    ArrayXd of_ratio = ArrayXd::Constant(kMassNodes, step);
+    // By the trapezoid rule, since pairs end at q = 1.
+    of_ratio[0] /= 2;
+    if (term.ratio_power.defined()) of_ratio *= ratios.pow(row_of(term.ratio_power, point)[0]);
+    for (const auto& [quantity, tensor] : term.factors) {
+      const ArrayXd values = row_of(tensor, point);
+      const auto cells = static_cast<double>(unit.value().size(-1) - 1);
+      if (quantity < Quantity::ratio) {
+        of_mass.at(static_cast<std::size_t>(quantity)) *= values;
+      } else if (quantity == Quantity::ratio) {
+        of_ratio *= ratios.unaryExpr([&](double q) { return interpolate(values, q * cells); });
+      } else {
+        of_ratio *= (values.sum() - (values[0] + values[values.size() - 1]) / 2) / cells;
+      }
+    }
+    for (Index lag = 0; lag < kMassNodes; ++lag) {
+      const Index count = kMassNodes - lag;
+      const ArrayXd joint = of_mass[0].tail(count) * of_mass[1].head(count) * of_ratio[lag];
+      primary.tail(count) += joint;
+      secondary.head(count) += joint;
+      ratio[lag] += joint.sum() * (lag == 0 ? 2 : 1);
+    }
+  }
+};
+
+/// The found injections' range of source-frame masses under the cosmology that they were drawn in,
+/// and some distances that stand for theirs.
+struct InjectedRange {
+  explicit InjectedRange(const MergerSamples& found) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const double scale = 1 + FixedCosmology::usual().redshift(found.distance[i]);
+      low = std::min(low, found.mass_2[i] / scale);
+      high = std::max(high, found.mass_1[i] / scale);
+    }
+    for (Index level = 0; level < kDistanceLevels; ++level) {
+      distances.push_back(quantile(VectorXd::Map(found.distance.data(), std::ssize(found.distance)),
+                                   (static_cast<double>(level) + 0.5) / kDistanceLevels));
+    }
+  }
+
+  /// The shares of mergers that are lighter and heavier, given ln(1 + z) at `distances`.
+  [[nodiscard]] Eigen::Array2d outside(const Marginals& marginals, const ArrayXd& mass,
+                                       const ArrayXd& log1p_z) const {
+    Eigen::Array2d shares = Eigen::Array2d::Zero();
+    for (Index i = 0; i < kDistanceLevels; ++i) {
+      const ArrayXd drawn =
+          mass * std::exp(log1p_z[i]) / (1 + FixedCosmology::usual().redshift(distances[i]));
+      shares += Eigen::Array2d((drawn < low).select(marginals.secondary, 0).sum(),
+                               (drawn > high).select(marginals.primary, 0).sum());
+    }
+    return shares / (kDistanceLevels * marginals.primary.sum());
+  }
+
+  double low = HUGE_VAL;
+  double high = 0;
+  std::vector<double> distances;
+};
+
+Parameters at_usual_redshift(const Population& population, const MatrixXd& points) {
+  return population.model
+      .at_redshift(population.at(to_tensor(points)),
+                   at::full({1, 1, 1}, kUsualRedshift, at::kDouble))
+      .flattened(1);
+}
+
+}  // namespace
+
+VariableGroup tabulate_population(const Likelihood& likelihood, const MatrixXd& points,
+                                  const VectorXd& rates, nlohmann::ordered_json& findings) {
+  const Population& population = likelihood.population();
+  const Model& model = population.model;
+  const std::vector<std::int64_t> rows = evenly_spaced(points.rows(), kMaxDraws);
+  const MatrixXd draws = points(rows, Eigen::placeholders::all);
+  const Tensor knots = model.mass_knots(at_usual_redshift(population, draws)).clamp_min(0.1);
+  // Secondaries that follow a mass ratio reach under the spectrum.
+  const Tensor ends = at::stack({knots.min() / 8, knots.max()}).unsqueeze(0);
+  const Axis unit = Axis::unit_table(kMassNodes, at::kDouble);
+  const Axes axes{Axis::log_table(ends, kMassNodes), unit, unit};
+  const ArrayXd mass = row_of(axes.mass.value(), 0);
+  const ArrayXd ratio = ArrayXd::LinSpaced(kRatioNodes, 0, 1);
+  const ArrayXd redshift = ArrayXd::LinSpaced(kRedshiftNodes, 0, kTopRedshift);
+  const InjectedRange injected(likelihood.catalog().injections.found);
+
+  const auto variable = [&](const char* name, const char* axis, Index nodes, const char* units) {
+    return Variable{
+        name, MatrixXd(draws.rows(), nodes), Kind::single, {{"units", units}}, {"sample", axis}};
+  };
+  std::vector all{variable("mass_1_density", "mass", kMassNodes, "1/Msun"),
+                  variable("mass_2_density", "mass", kMassNodes, "1/Msun"),
+                  variable("common_mass_density", "mass", kMassNodes, "1/Msun"),
+                  variable("mass_ratio_density", "mass_ratio", kRatioNodes, "1"),
+                  variable("merger_rate", "redshift", kRedshiftNodes, "1/Gpc^3/yr")};
+  Eigen::ArrayX2d outside(draws.rows(), 2);
+  parallel_for(
+      (draws.rows() + kBatch - 1) / kBatch, likelihood.options().threads, [&](std::size_t batch) {
+        const FlushDenormals flush;
+        const Index first = static_cast<Index>(batch) * kBatch;
+        const Index count = std::min(kBatch, draws.rows() - first);
+        const Parameters parameters = at_usual_redshift(population, draws.middleRows(first, count));
+        const std::vector<Term> terms = model.terms(parameters, axes);
+        const Tensor spectrum = model.spectrum(parameters, axes.mass);
+        const Tensor rate =
+            model.rate.log_rate(parameters, to_tensor(redshift.log1p().transpose())).exp();
+        const Tensor log1p_z =
+            model.distance_factor(parameters, at::tensor(injected.distances, at::kDouble), 128)
+                .log1p_z;
+        const double step = std::log(mass[1] / mass[0]);
+        for (Index i = 0; i < count; ++i) {
+          Marginals marginals;
+          for (const Term& term : terms) marginals.add(term, i, mass, unit);
+          const Index row = first + i;
+          all[0].values.row(row) = marginals.primary / mass;
+          all[1].values.row(row) = marginals.secondary / mass;
+          all[2].values.row(row) = row_of(spectrum, i);
+          all[3].values.row(row) = ratio.unaryExpr([&](double q) {
+            return q > 0 ? interpolate(marginals.ratio, -std::log(q) / step) / q : 0;
+          });
+          all[4].values.row(row) = rates[rows[row]] * row_of(rate, i);
+          outside.row(row) = injected.outside(marginals, mass, row_of(log1p_z, i));
+        }
+      });
+  findings["outside_injections"] = {{"mass_range", {injected.low, injected.high}},
+                                    {"lighter", outside.col(0).mean()},
+                                    {"heavier", outside.col(1).mean()}};
+  return {"population",
+          {{"sample", rows},
+           {"mass", to_list(mass)},
+           {"mass_ratio", to_list(ratio)},
+           {"redshift", to_list(redshift)}},
+          all};
+}
+
+VariableGroup reweight_events(const Likelihood& likelihood, const MatrixXd& points,
+                              const std::vector<std::string>& names, Random random) {
+  const Population& population = likelihood.population();
+  const std::vector<Event>& events = likelihood.catalog().events;
+  const std::vector<std::int64_t> rows = evenly_spaced(points.rows(), kReweightedDraws);
+  const auto variable = [&](const char* name, const char* units) {
+    return Variable{name,
+                    MatrixXd(events.size(), std::ssize(rows) * kSamplesPerDraw),
+                    Kind::single,
+                    {{"units", units}},
+                    {"event", "sample", "pick"}};
+  };
+  std::vector all{variable("mass_1_source", "Msun"), variable("mass_2_source", "Msun"),
+                  variable("redshift", "1")};
+  for (Index draw = 0; draw < std::ssize(rows); ++draw) {
+    const Tensor point = to_tensor(points.row(rows[draw]));
+    const std::vector<Tensor> weights = direct_weights(population, likelihood.shared_catalog(),
+                                                       point, likelihood.options().threads, false);
+    std::vector<double> distances;
+    const auto own = Eigen::seqN(draw * kSamplesPerDraw, kSamplesPerDraw);
+    for (Index e = 0; e < std::ssize(events); ++e) {
+      const MergerSamples& samples = events[e].samples;
+      const std::vector<Index> picks =
+          resample(row_of(weights[e], 0).max(kTiny).log(), kSamplesPerDraw, random);
+      all[0].values(e, own) =
+          VectorXd::Map(samples.mass_1.data(), std::ssize(samples.mass_1))(picks);
+      all[1].values(e, own) =
+          VectorXd::Map(samples.mass_2.data(), std::ssize(samples.mass_2))(picks);
+      for (const Index pick : picks) distances.push_back(samples.distance[pick]);
+    }
+    const Tensor log1p_z =
+        population.model
+            .distance_factor(population.at(point), at::tensor(distances, at::kDouble), 128)
+            .log1p_z;
+    const Eigen::ArrayXXd scale =
+        row_of(log1p_z, 0).exp().reshaped(kSamplesPerDraw, std::ssize(events)).transpose();
+    for (const std::size_t body : {0, 1})
+      all[body].values(Eigen::placeholders::all, own).array() /= scale;
+    all[2].values(Eigen::placeholders::all, own) = scale - 1;
+  }
+  return {"events",
+          {{"event", std::vector(names.begin(), names.begin() + std::ssize(events))},
+           {"sample", rows},
+           {"pick", counting(kSamplesPerDraw)}},
+          all};
+}
+
+}  // namespace ligeia

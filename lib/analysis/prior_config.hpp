@@ -1,0 +1,14 @@
+#pragma once
+
+#include "json_input.hpp"
+#include "ligeia/models/model.hpp"
+#include "ligeia/samplers/prior.hpp"
+
+namespace ligeia {
+
+/// From the "priors" and "constraints" of a config in `folder`, with the model's own constraints.
+/// It writes them to `resolved`, with what files held in place of their names.
+PriorDefinition read_priors(const Field& config, const Model& model,
+                            const std::filesystem::path& folder, nlohmann::ordered_json& resolved);
+
+}  // namespace ligeia

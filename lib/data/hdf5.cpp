@@ -1,0 +1,156 @@
+#include "hdf5.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "files.hpp"
+#include "ligeia/data/catalog.hpp"
+
+namespace ligeia::hdf5 {
+namespace {
+
+using HighFive::DataTypeClass;
+
+/// Rows of a compound dataset that are converted at once.
+constexpr std::size_t kBlockRows = 1 << 15;
+
+bool is_numeric(const HighFive::DataType& type) {
+  return type.getClass() == DataTypeClass::Float || type.getClass() == DataTypeClass::Integer;
+}
+
+std::size_t checked_count(const DataSet& dataset) {
+  const std::size_t count = dataset.getElementCount();
+  if (count > kMaxRows)
+    throw InputError("it has {} samples; thin them to under {}", count, kMaxRows);
+  return count;
+}
+
+std::vector<double> column(const DataSet& dataset) {
+  const std::size_t count = checked_count(dataset);
+  if (count > 0 && std::ranges::count(dataset.getDimensions(), count) == 0) {
+    throw InputError("it is not a list of numbers; store it as one-dimensional float64");
+  }
+  return numbers(dataset);
+}
+
+Columns read_fields(const DataSet& dataset, const Names& wanted) {
+  if (wanted.empty()) return {};
+  std::vector<HighFive::CompoundType::member_def> members;
+  for (const std::string& name : wanted) members.emplace_back(name, HighFive::AtomicType<double>());
+  const HighFive::CompoundType type(members);
+  const std::size_t count = checked_count(dataset);
+  Columns columns;
+  std::vector<double> block(kBlockRows * wanted.size());
+  for (std::size_t first = 0; first < count; first += kBlockRows) {
+    const std::size_t rows = std::min(kBlockRows, count - first);
+    dataset.select(std::vector{first}, std::vector{rows}).read_raw(block.data(), type);
+    for (std::size_t field = 0; field < wanted.size(); ++field) {
+      std::vector<double>& values = columns[wanted[field]];
+      values.resize(count);
+      for (std::size_t i = 0; i < rows; ++i) values[first + i] = block[i * wanted.size() + field];
+    }
+  }
+  for (const std::string& name : wanted) columns.try_emplace(name);
+  return columns;
+}
+
+template <class Object>
+double one_number(const Object& object, const std::string& name) {
+  double value = 0;
+  if (!is_numeric(object.getDataType()) || object.getSpace().getElementCount() != 1) {
+    throw InputError("{}: it must be one number", name);
+  }
+  object.read_raw(&value, HighFive::AtomicType<double>());
+  return value;
+}
+
+}  // namespace
+
+bool has_signature(const std::filesystem::path& file) {
+  require_file(file);
+  std::string start(4, ' ');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
+
+bool has_group(const Group& group, const std::string& path) {
+  return group.exist(path) && group.getObjectType(path) == HighFive::ObjectType::Group;
+}
+
+bool has_dataset(const Group& group, const std::string& path) {
+  return group.exist(path) && group.getObjectType(path) == HighFive::ObjectType::Dataset;
+}
+
+Table table_of(const Group& group) {
+  Names names = group.listObjectNames();
+  std::erase_if(names, [&](const std::string& name) { return !has_dataset(group, name); });
+  return {names, [group](const Names& wanted) {
+            Columns columns;
+            for (const std::string& name : wanted) {
+              columns[name] = in_context(name, [&] { return column(group.getDataSet(name)); });
+            }
+            return columns;
+          }};
+}
+
+Table table_of(const DataSet& dataset) {
+  Table table{.load = [dataset](const Names& wanted) { return read_fields(dataset, wanted); }};
+  const HighFive::DataType type = dataset.getDataType();
+  if (type.getClass() != DataTypeClass::Compound || dataset.getDimensions().size() != 1)
+    return table;
+  for (int i = 0; i < H5Tget_nmembers(type.getId()); ++i) {
+    const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type.getId(), i),
+                                                        H5free_memory);
+    table.names.emplace_back(name.get());
+  }
+  return table;
+}
+
+std::vector<double> numbers(const DataSet& dataset) {
+  if (!is_numeric(dataset.getDataType())) {
+    throw InputError("it is not a list of numbers; store it as one-dimensional float64");
+  }
+  std::vector<double> values(checked_count(dataset));
+  dataset.read_raw(values.data(), HighFive::AtomicType<double>());
+  return values;
+}
+
+Names texts(const DataSet& dataset) {
+  const HighFive::DataType type = dataset.getDataType();
+  if (type.getClass() != DataTypeClass::String) return {};
+  Names values(checked_count(dataset));
+  if (type.isVariableStr()) {
+    std::vector<char*> pointers(values.size());
+    dataset.read_raw(pointers.data(), type);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (pointers[i] != nullptr) values[i] = pointers[i];
+      H5free_memory(pointers[i]);
+    }
+    return values;
+  }
+  std::string bytes(values.size() * type.getSize(), '\0');
+  dataset.read_raw(bytes.data(), type);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::string_view padded =
+        std::string_view(bytes).substr(i * type.getSize(), type.getSize());
+    values[i] = padded.substr(0, padded.find('\0'));
+  }
+  return values;
+}
+
+double optional_number(const Group& group, const std::string& name) {
+  if (const auto found = Table{group.listAttributeNames()}.find({name}); !found.empty()) {
+    return one_number(group.getAttribute(found), name);
+  }
+  const std::string found = table_of(group).find({name});
+  return found.empty() ? kUnknown : one_number(group.getDataSet(found), name);
+}
+
+double positive_number(const Group& group, const std::string& name) {
+  const double value = optional_number(group, name);
+  if (value > 0 && std::isfinite(value)) return value;
+  throw InputError("{}: it is missing or not positive; give the file this attribute", name);
+}
+
+}  // namespace ligeia::hdf5

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <highfive/highfive.hpp>
+#include <string>
+
+#include "ligeia/core/error.hpp"
+#include "table.hpp"
+
+/// Reading HDF5 files as other programs write them. All of it throws InputError.
+namespace ligeia::hdf5 {
+
+using HighFive::DataSet;
+using HighFive::Group;
+
+bool has_signature(const std::filesystem::path& file);
+
+/// Returns `read(the file's root group)`.
+template <class Read>
+decltype(auto) read_file(const std::filesystem::path& file, const Read& read) {
+  const HighFive::SilenceHDF5 quiet;
+  try {
+    return read(HighFive::File(file.string()).getGroup("/"));
+  } catch (const HighFive::Exception& error) {
+    throw InputError("it is cut short, damaged or not HDF5 ({}); fetch or write it again",
+                     error.what());
+  }
+}
+
+bool has_group(const Group& group, const std::string& path);
+bool has_dataset(const Group& group, const std::string& path);
+
+/// A group's datasets, or a compound dataset's fields. Any other dataset has no columns.
+Table table_of(const Group& group);
+Table table_of(const DataSet& dataset);
+
+/// Of any shape, flattened.
+std::vector<double> numbers(const DataSet& dataset);
+/// Of fixed or variable length.
+Names texts(const DataSet& dataset);
+
+/// An attribute or a dataset of one number, in any letter case; kUnknown if there is none.
+double optional_number(const Group& group, const std::string& name);
+double positive_number(const Group& group, const std::string& name);
+
+}  // namespace ligeia::hdf5

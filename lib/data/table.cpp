@@ -1,0 +1,164 @@
+#include "table.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <charconv>
+#include <fstream>
+#include <span>
+
+#include "files.hpp"
+#include "ligeia/core/error.hpp"
+#include "ligeia/data/catalog.hpp"
+
+namespace ligeia {
+namespace {
+
+constexpr std::size_t kMaxTitleLines = 1000;
+constexpr std::size_t kMaxListed = 12;
+
+/// Blanks separate in runs. A separator within double quotes is text.
+Names split(std::string_view line, char separator) {
+  Names cells(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (!quoted && (c == separator || (separator == ' ' && c == '\t'))) {
+      if (separator != ' ' || !cells.back().empty()) cells.emplace_back();
+    } else {
+      cells.back() += c;
+    }
+  }
+  for (std::string& cell : cells) boost::trim(cell);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+double to_number(std::string cell, char separator) {
+  if (cell.empty() || cell == "--" || same_name(cell, "null") || same_name(cell, "na"))
+    return kUnknown;
+  // Spreadsheets that separate by semicolons write decimal commas.
+  if (separator == ';') std::ranges::replace(cell, ',', '.');
+  double value = 0;
+  const char* end = cell.data() + cell.size();
+  const auto [stop, error] = std::from_chars(cell.data() + (cell[0] == '+' ? 1 : 0), end, value);
+  if (stop == end && error == std::errc()) return value;
+  throw InputError("{:?} is not a number; write one like 1234.5", cell.substr(0, 40));
+}
+
+}  // namespace
+
+std::string listed(const Names& names) {
+  Names shown(names.begin(),
+              names.begin() + std::min<std::ptrdiff_t>(std::ssize(names), kMaxListed));
+  for (std::string& name : shown) name = fmt::format("{:?}", name.substr(0, 80));
+  if (names.size() > shown.size())
+    shown.push_back(fmt::format("and {} more", names.size() - shown.size()));
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(shown, ", "));
+}
+
+std::string Table::find(const Names& aliases) const {
+  for (const std::string& alias : aliases) {
+    if (std::ranges::count(names, alias) == 1) return alias;
+    const auto matches = [&](const std::string& name) { return same_name(name, alias); };
+    const auto count = std::ranges::count_if(names, matches);
+    if (count > 1) throw InputError("the column '{}' is given twice; keep one", alias);
+    if (count == 1) return *std::ranges::find_if(names, matches);
+  }
+  return {};
+}
+
+std::string Table::require(const Names& aliases) const {
+  const std::string name = find(aliases);
+  if (!name.empty()) return name;
+  throw InputError("there is no column '{}', only {}; add it (docs/data.md gives the layouts)",
+                   aliases[0], listed(names));
+}
+
+Columns Table::read(Names wanted) const {
+  std::erase(wanted, "");
+  const std::string first = wanted.empty() ? "" : wanted[0];
+  std::ranges::sort(wanted);
+  wanted.erase(std::ranges::unique(wanted).begin(), wanted.end());
+  Columns columns = load(wanted);
+  for (const auto& [name, values] : columns) {
+    if (values.empty())
+      throw InputError("{}: it has no samples; add some, or leave the file out", name);
+    if (values.size() == columns[first].size()) continue;
+    throw InputError("{} has {} rows and {} has {}; give every column one row a sample", name,
+                     values.size(), first, columns[first].size());
+  }
+  return columns;
+}
+
+TextTable::TextTable(const std::filesystem::path& file, const Names& keys) : file_(file) {
+  require_file(file);
+  std::ifstream stream(file);
+  for (std::string line; header_line_ < kMaxTitleLines && read_line(stream, line);) {
+    ++header_line_;
+    boost::trim_left_if(line, boost::is_any_of("# "));
+    for (const char separator : {',', ';', '\t', ' '}) {
+      names_ = split(line, separator);
+      separator_ = separator;
+      // A title may mention one column, but a header has two, or nothing else.
+      const auto known = std::ranges::count_if(names_, [&](const std::string& name) {
+        return std::ranges::any_of(keys, [&](const auto& key) { return same_name(key, name); });
+      });
+      if (known > 0 && (separator != ' ' ? names_.size() > 1 : known > 1 || names_.size() <= 2))
+        return;
+    }
+  }
+  throw InputError(
+      "it is neither HDF5, JSON nor a UTF-8 table whose header names {}; check the file",
+      listed(keys));
+}
+
+void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)>& use) const {
+  std::ifstream stream(file_);
+  std::size_t number = 0;
+  for (std::string line; read_line(stream, line);) {
+    if (++number <= header_line_) continue;
+    Names cells = split(line, separator_);
+    if (cells.empty() || cells[0].starts_with('#')) continue;
+    if (cells.size() > names_.size() || (separator_ == ' ' && cells.size() < names_.size())) {
+      throw InputError("line {} has {} cells and the header {}; give each name one", number,
+                       cells.size(), names_.size());
+    }
+    cells.resize(names_.size());
+    use(number, cells);
+  }
+}
+
+std::size_t TextTable::index_of(const std::string& name) const {
+  return std::ranges::find(names_, name) - names_.begin();
+}
+
+Table TextTable::numbers() const {
+  return {names_, [this](const Names& wanted) {
+            Columns columns;
+            std::vector<std::pair<std::size_t, std::vector<double>*>> places;
+            for (const std::string& name : wanted)
+              places.emplace_back(index_of(name), &columns[name]);
+            for_each_row([&](std::size_t line, const Names& cells) {
+              for (const auto& [index, values] : places) {
+                try {
+                  values->push_back(to_number(cells[index], separator_));
+                } catch (const InputError& error) {
+                  throw InputError("line {}: {}: {}", line, names_[index], error.what());
+                }
+              }
+            });
+            return columns;
+          }};
+}
+
+Names TextTable::texts(const std::string& name) const {
+  Names column;
+  for_each_row(
+      [&](std::size_t /*line*/, const Names& cells) { column.push_back(cells[index_of(name)]); });
+  return column;
+}
+
+}  // namespace ligeia
