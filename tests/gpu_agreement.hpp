@@ -75,7 +75,9 @@ inline void compare(SirenProblem& on_gpu, SirenProblem& on_cpu, const Eigen::Mat
   const Evaluation alone = on_gpu.evaluate(points.row(1), request)[0];
   found.repeats &= alone.log_likelihood == got[1].log_likelihood && alone.force == got[1].force &&
                    alone.gradient == got[1].gradient;
-  found.left_to_cpu = on_gpu.left_to_cpu();
+  // The Gaussian process alone factors a matrix.
+  if (!on_gpu.likelihood().population().model.declaration().has("gp_length"))
+    found.left_to_cpu = on_gpu.left_to_cpu();
 }
 
 /// On every feature of a WeightForm. Table 0 has a stretch of zeros, whose adjoints count too.

@@ -41,8 +41,8 @@ TEST_CASE("Emulated kernels give the CPU's values, forces and gradients") {
   check_model(gpu, {.cosmology = "flat_w0wacdm", .propagation = "xi0", .mass = "multi_peak"},
               kForce);
   check_model(gpu, {.propagation = "cm", .mass = "2spl", .secondary = "gaussian_ratio"}, {});
-  check_model(gpu, {.mass = "broken_power_law", .secondary = "pairing"}, {.kind = Kind::gradients},
-              {.rule = Stability::Rule::effective_samples});
+  check_model(gpu, {.mass = "spline_6", .secondary = "pairing", .spin = "default"},
+              {.kind = Kind::gradients}, {.rule = Stability::Rule::effective_samples});
 }
 
 TEST_CASE("A catalogue that is too large for the card is refused with the sizes") {

@@ -19,26 +19,46 @@ inline Values mock_truth() {
 
 inline Model mock_model() { return make_model({.mass = "power_law_peak", .rate = "power_law"}); }
 
+inline void add_isotropic_spins(MergerSamples& samples, Random& random) {
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    for (auto* magnitudes : {&samples.a_1, &samples.a_2})
+      magnitudes->push_back(samples.spin_max * random.uniform());
+    for (auto* cosines : {&samples.cos_tilt_1, &samples.cos_tilt_2})
+      cosines->push_back(2 * random.uniform() - 1);
+  }
+}
+
 inline std::shared_ptr<const Catalog> mock_catalog() {
-  return std::make_shared<const Catalog>(simulate({.model = mock_model(),
-                                                   .parameters = mock_truth(),
-                                                   .events = 12,
-                                                   .samples = 500,
-                                                   .injections = 8000}));
+  Catalog catalog = simulate({.model = mock_model(),
+                              .parameters = mock_truth(),
+                              .events = 12,
+                              .samples = 500,
+                              .injections = 8000});
+  Random random{3};
+  for (Event& event : catalog.events) add_isotropic_spins(event.samples, random);
+  add_isotropic_spins(catalog.injections.found, random);
+  return std::make_shared<const Catalog>(std::move(catalog));
 }
 
 /// Between them, these use every component.
 inline std::vector<ModelNames> every_model() {
-  return {{.mass = "power_law_peak"},
-          {.mass = "broken_power_law"},
-          {.cosmology = "flat_wcdm", .mass = "multi_peak"},
-          {.mass = "multi_peak", .secondary = "gaussian_ratio"},
-          {.mass = "power_law_peak", .secondary = "pairing", .rate = "power_law"},
-          {.mass = "3spl", .secondary = "gaussian_ratio"},
-          {.mass = "4spl", .secondary = "gaussian_ratio"},
-          {.cosmology = "flat_w0wacdm", .mass = "3spl", .secondary = "gaussian_ratio"},
-          {.propagation = "xi0", .mass = "3spl", .secondary = "gaussian_ratio"},
-          {.propagation = "cm", .mass = "3spl", .secondary = "pairing"}};
+  return {
+      {.mass = "power_law_peak"},
+      {.mass = "broken_power_law"},
+      {.cosmology = "flat_wcdm", .mass = "multi_peak"},
+      {.mass = "multi_peak", .secondary = "gaussian_ratio"},
+      {.mass = "power_law_peak", .secondary = "pairing", .rate = "power_law"},
+      {.mass = "3spl", .secondary = "gaussian_ratio"},
+      {.mass = "4spl", .secondary = "gaussian_ratio"},
+      {.cosmology = "flat_w0wacdm", .mass = "3spl", .secondary = "gaussian_ratio"},
+      {.propagation = "xi0", .mass = "3spl", .secondary = "gaussian_ratio"},
+      {.propagation = "cm", .mass = "3spl", .secondary = "pairing"},
+      {.mass = "broken_power_law_two_peaks", .secondary = "own_taper_power_law", .spin = "default"},
+      {.mass = "fullpop4_three_peaks", .secondary = "pairing", .poisson = true},
+      {.mass = "spline_6", .spin = "gwtc4", .evolving = {"alpha"}},
+      {.mass = "gaussian_process_8", .secondary = "pairing"},
+      {.subpopulations = {{"power_law+peak", "gaussian_ratio"},
+                          {"peak", "pairing", "gaussian_chi_eff"}}}};
 }
 
 /// With priors at least as wide as published analyses use.
@@ -57,14 +77,25 @@ inline SirenProblem wide_problem(const ModelNames& names,
       {"alpha_1", {0, 200}}, {"mmin_1", {5, 15}}, {"mmax_1", {15, 30}}, {"delta_m_1", {0, 20}},
       {"alpha_2", {0, 30}}, {"mmin_2", {10, 20}}, {"mmax_2", {20, 100}}, {"delta_m_2", {0, 50}},
       {"alpha_3", {0, 30}}, {"mmin_3", {15, 40}}, {"mmax_3", {40, 150}}, {"delta_m_3", {0, 50}},
-      {"alpha_4", {0, 30}}, {"mmin_4", {35, 80}}, {"mmax_4", {80, 150}}, {"delta_m_4", {0, 50}}};
+      {"alpha_4", {0, 30}}, {"mmin_4", {35, 80}}, {"mmax_4", {80, 150}}, {"delta_m_4", {0, 50}},
+      {"m_break", {20, 50}}, {"m2_low", {1, 3}}, {"delta_m2", {0, 10}}, {"delta_mmax", {0, 20}},
+      {"mu_g_mid", {15, 40}}, {"sigma_g_mid", {0, 10}}, {"beta_1", {-4, 12}}, {"beta_2", {-4, 12}},
+      {"dip_low", {1.5, 3}}, {"dip_high", {5, 9}}, {"gp_amplitude", {0, 3}}, {"gp_length", {0.15, 2}},
+      {"variance_chi", {0.005, 0.1}}, {"sigma_tilt", {0.01, 4}}, {"mu_tilt", {-1, 1}},
+      {"mu_chi_eff", {-0.5, 0.5}}, {"alpha_z", {-2, 2}}, {"R0", {1e-4, 1e-2}}, {"u", {-2, 2}}, {"f", {-2, 2}}};
   // clang-format on
-  if (names.mass == "broken_power_law") ranges["alpha_1"] = ranges["alpha_2"] = ranges["alpha"];
+  if (!names.mass.ends_with("spl")) ranges["alpha_1"] = ranges["alpha_2"] = ranges["alpha"];
+  if (!names.subpopulations.empty()) ranges["mmin_2"] = ranges["mmin"];
   const Model model = make_model(names);
   const Declaration declared = model.declaration();
   PriorDefinition definition{.simplex = declared.simplex};
   for (const ParameterInfo& parameter : declared.parameters) {
-    const auto [low, high] = ranges.try_emplace(parameter.name, 0, 1).first->second;
+    // A numbered part's parameter has the range that it has alone.
+    std::string name = parameter.name;
+    while (!ranges.contains(name) && std::isdigit(name.back()) != 0 &&
+           name.rfind('_') != std::string::npos)
+      name.erase(name.rfind('_'));
+    const auto [low, high] = ranges.contains(name) ? ranges[name] : std::pair(0.0, 1.0);
     definition.free.push_back({parameter.name, {.low = low, .high = high}});
   }
   for (const std::string& text : declared.prior_constraints) {

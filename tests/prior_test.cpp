@@ -14,7 +14,7 @@ using Catch::Matchers::WithinAbs;
 using Eigen::VectorXd;
 using Kind = Distribution::Kind;
 
-constexpr Distribution kUnit{.low = 0, .high = 1};
+const Distribution kUnit{.low = 0, .high = 1};
 
 Prior every_kind() {
   return Prior({.free = {{"uniform", {.low = -3, .high = 5}},
@@ -109,6 +109,31 @@ TEST_CASE("Priors that cannot hold are refused with the cause") {
   CHECK_THROWS_WITH(Prior({.free = {{"a", {.low = 2, .high = 1}}}}), ContainsSubstring("empty"));
   CHECK_THROWS_WITH(Prior({.free = {{"a", {Kind::log_uniform, 0, 1}}}}),
                     ContainsSubstring("above 0"));
+}
+
+TEST_CASE("A tabulated prior is linear between its rows") {
+  const Distribution triangle = Distribution::tabulated({0, 1, 3, 4}, {0, 5, 0, 0});
+  CHECK_THAT(std::exp(triangle.log_density(2)), WithinAbs(1.0 / 3, 1e-12));
+  CHECK_THAT(triangle.log_density_slope(2), WithinAbs(-1, 1e-12));
+  for (const double value : {0.3, 1.0, 2.9}) {
+    const double level = value < 1 ? value * value / 3 : 1 - (3 - value) * (3 - value) / 6;
+    CHECK_THAT(triangle.level(value), WithinAbs(level, 1e-12));
+    CHECK_THAT(triangle.quantile(level), WithinAbs(value, 1e-9));
+  }
+  CHECK_THROWS(Distribution::tabulated({1, 0}, {1, 1}));
+}
+
+TEST_CASE("A prior that reaches up to another parameter leaves that one's as it is") {
+  const Prior prior({.free = {{"b", {.low = 3}, "a"}, {"a", {.low = 3, .high = 10}}}});
+  const Eigen::Vector2d levels(0.25, 4.0 / 7);
+  const Eigen::Vector2d point(4, 7);
+  CHECK(prior.from_unit_cube(levels).isApprox(point));
+  CHECK(prior.to_unit_cube(point).isApprox(levels));
+  CHECK_THAT(prior.log_density(point), WithinAbs(-std::log(4 * 7), 1e-12));
+  CHECK(std::isinf(prior.log_density(Eigen::Vector2d(8, 7))));
+  CHECK(prior.log_density_gradient(point).isApprox(Eigen::Vector2d(0, -0.25)));
+  // b = 3 + 7 u v and a = 3 + 7 v, for the levels u and v.
+  CHECK(prior.pull_back_to_cube(levels, Eigen::Vector2d(1, 2)).isApprox(Eigen::Vector2d(4, 15.75)));
 }
 
 }  // namespace ligeia

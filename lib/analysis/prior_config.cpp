@@ -95,7 +95,7 @@ void add_prior_file(const fs::path& file, const Declaration& declared, nlohmann:
     const std::string name =
         known.find({written, gwpopulation.contains(written) ? gwpopulation.at(written) : written});
     if (name.empty())
-      throw InputError("{:?} is no parameter of the model; remove it, or {}", written.substr(0, 60),
+      throw InputError("{:?} is no parameter of the model; {}", written.substr(0, 60),
                        suggest(written, known.names));
     if (Field(given).find(name)) continue;
     if (priors.contains(name)) throw InputError("{} is given twice; keep one", name);

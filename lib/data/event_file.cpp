@@ -57,7 +57,9 @@ BilbyPriors priors_from_json(const Json& all) {
   BilbyPriors priors;
   for (const auto& [name, value] : all.items()) {
     if (!matters(name)) continue;
-    if (value.is_string()) priors[name] = BilbyPrior::parse(value);
+    // PESummary may wrap a text in a list.
+    const Json& text = value.is_array() && value.size() == 1 ? value[0] : value;
+    if (text.is_string()) priors[name] = BilbyPrior::parse(text);
     if (!value.is_object()) continue;
     BilbyPrior& prior = priors[name] = {value.at("__name__")};
     for (const auto& [key, argument] : value.at("kwargs").items()) {

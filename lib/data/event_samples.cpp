@@ -17,11 +17,15 @@ using Layout = EventFile::Layout;
 struct Spellings {
   Spellings(const Table& table, const Needs& needs)
       : mass_1(table.find({"mass_1_detector", "mass_1", "m1_detector_frame_Msun", "m1"})),
-        mass_2(table.find({"mass_2_detector", "mass_2", "m2_detector_frame_Msun", "m2"})),
+        // Beside mass_1_detector, a plain mass_2 may be the source's.
+        mass_2(same_name(mass_1, "mass_1_detector")
+                   ? table.find({"mass_2_detector"})
+                   : table.find({"mass_2", "m2_detector_frame_Msun", "m2"})),
         weight(table.find({"weights", "weight"})) {
-    if (mass_1.empty()) chirp_mass = table.find({"chirp_mass", "mc"});
+    if (mass_1.empty() || mass_2.empty()) ratio = table.find({"mass_ratio", "q"});
+    if (mass_1.empty() && !ratio.empty()) chirp_mass = table.find({"chirp_mass", "mc"});
     if (mass_1.empty() && chirp_mass.empty()) mass_1 = table.require({"mass_1"});
-    if (mass_1.empty() || mass_2.empty()) ratio = table.require({"mass_ratio", "q"});
+    if (mass_2.empty() && ratio.empty()) ratio = table.require({"mass_ratio"});
     distance =
         table.require({"luminosity_distance", "luminosity_distance_Mpc", "dist", "distance"});
     const auto look = [&](Need need, const Names& aliases) {
@@ -171,6 +175,12 @@ ReadEvent read_event(const EventFile& file, const std::string& label, const Stat
     if (const double greatest = posterior.attribute("spin_max"); greatest > 0)
       read.samples.spin_max = greatest;
     return read;
+  }
+  if (file.layout == Layout::text && !table.find({"redshift"}).empty() &&
+      !table.find({"mass_1"}).empty() && table.find({"mass_1_source", "mass_1_detector"}).empty()) {
+    throw InputError(
+        "beside a redshift, its mass_1 could be in either frame; name the detector-frame columns "
+        "mass_1_detector and mass_2_detector");
   }
   Stored known = work_out(file, label);
   const bool is_stated = !stated.distance.empty() && (stated.overrides || !known.distance.density);

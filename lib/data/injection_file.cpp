@@ -34,7 +34,7 @@ std::string layout_of(const Group& root) {
   }
   const Table table = hdf5::table_of(root);
   if (!table.find({"pini"}).empty()) return "gwcosmo";
-  return table.find({"mass_1", "prior"}).empty() ? "" : "plain";
+  return table.find({"mass_1"}).empty() ? "" : "plain";
 }
 
 std::vector<double> optional_column(const Table& table, const Names& aliases) {
@@ -46,9 +46,11 @@ std::vector<double> optional_column(const Table& table, const Names& aliases) {
 std::vector<double> least_far(const Table& table) {
   Names inverses = table.names;
   Names rates = table.names;
-  std::erase_if(inverses, [](const std::string& name) { return !name.starts_with("ifar"); });
+  std::erase_if(inverses, [](const std::string& name) {
+    return ("_" + name + "_").find("_ifar_") == std::string::npos;
+  });
   std::erase_if(rates, [](const std::string& name) {
-    return !name.starts_with("far_") && !name.ends_with("_far");
+    return ("_" + name + "_").find("_far_") == std::string::npos;
   });
   std::vector<double> least;
   for (const auto& [name, values] : table.read(inverses.empty() ? rates : inverses)) {
@@ -119,9 +121,9 @@ void keep_rows(InjectionSet& set, const Rows& rows) {
 class Release {
  public:
   Release(const Table& table, const std::string& layout)
-      : polar_(layout == "O4" || layout.ends_with("polar")), layout_(layout) {
+      : polar_(!table.find({"spin1_polar_angle"}).empty()), layout_(layout) {
     draws_ = {layout == "O3" ? "sampling_pdf" : kCartesian};
-    if (polar_) draws_ = {kPolar};
+    if (layout.ends_with("polar")) draws_ = {kPolar};
     if (layout == "O4") {
       draws_ = {"lnpdraw_mass1_source",
                 "lnpdraw_mass2_source_GIVEN_mass1_source",
@@ -137,8 +139,8 @@ class Release {
     for (Names* list : {&draws_, &spins}) {
       for (std::string& name : *list) name = table.require({name});
     }
-    Names names{table.require({"mass1_source"}),
-                table.require({"mass2_source"}),
+    Names names{table.require({"mass1_source", "mass_1_source"}),
+                table.require({"mass2_source", "mass_2_source"}),
                 table.require({"redshift", "z"}),
                 table.find({"luminosity_distance", "distance"}),
                 table.find({"dluminosity_distance_dredshift"}),
@@ -201,13 +203,15 @@ class Release {
     const auto part = [&](std::size_t k) {
       return (*places_[kSpins + which * (polar_ ? 2 : 3) + k])[row];
     };
-    if (polar_)
-      return {part(0), std::cos(part(1)), (layout_ == "O4" ? 1 : kTurn) / std::sin(part(1))};
-    const double magnitude = std::hypot(part(0), part(1), part(2));
-    return {magnitude, std::clamp(part(2) / magnitude, -1.0, 1.0), kTurn * magnitude * magnitude};
+    const double magnitude = polar_ ? part(0) : std::hypot(part(0), part(1), part(2));
+    const double cosine = polar_ ? std::cos(part(1)) : std::clamp(part(2) / magnitude, -1.0, 1.0);
+    const double sine = polar_ ? std::sin(part(1)) : std::hypot(part(0), part(1)) / magnitude;
+    if (layout_ == "O4") return {magnitude, cosine, 1 / sine};
+    return {magnitude, cosine,
+            kTurn * (layout_.ends_with("polar") ? 1 / sine : magnitude * magnitude)};
   }
 
-  bool polar_;
+  bool polar_;  ///< Of the columns, which need not be the variables of the density.
   std::string layout_;
   Names draws_;
   Columns columns_;
@@ -220,8 +224,8 @@ void read_significance(const Group& root, const Table& table, InjectionSet& set)
   set.far = least_far(table);
   if (set.far.empty()) throw InputError("it has no column of FARs, only {}", listed(table.names));
   constexpr const char* kSemianalytic = "semianalytic_observed_phase_maximized_snr_net";
-  set.snr = optional_column(
-      table, {kSemianalytic, "observed_phase_maximized_snr_net", "optimal_snr_net", "snr_net"});
+  set.snr = optional_column(table, {kSemianalytic, "observed_phase_maximized_snr_net",
+                                    "observed_snr_net", "optimal_snr_net", "snr_net"});
   set.run = optional_column(table, {"time_geocenter", "gps_time"});
   const Names runs = o3 && hdf5::has_dataset(root, "injections/name")
                          ? hdf5::texts(root.getDataSet("injections/name"))
@@ -280,8 +284,11 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
     const Group owner =
         o3 && !root.hasAttribute("total_generated") ? root.getGroup("injections") : root;
     injections.generated = hdf5::positive_number(owner, "total_generated");
+    const std::string time =
+        Table{owner.listAttributeNames()}.find({"analysis_time_s", "analysis_time"});
+    const bool total = time.empty() || owner.hasAttribute("total_analysis_time");
     injections.analysis_years =
-        hdf5::positive_number(owner, o3 ? "analysis_time_s" : "total_analysis_time") / kYear;
+        hdf5::positive_number(owner, total ? "total_analysis_time" : time) / kYear;
     read_significance(root, table, set);
     const Rows found = find_rows(set, set.far.size(), asked, implied_far);
     const Release release(table, set.layout);

@@ -32,6 +32,11 @@ Names split(std::string_view line, char separator) {
     }
   }
   for (std::string& cell : cells) boost::trim(cell);
+  return cells;
+}
+
+/// Spreadsheets pad lines with separators.
+Names without_padding(Names cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
@@ -98,9 +103,10 @@ TextTable::TextTable(const std::filesystem::path& file, const Names& keys) : fil
   std::ifstream stream(file);
   for (std::string line; header_line_ < kMaxTitleLines && read_line(stream, line);) {
     ++header_line_;
-    boost::trim_left_if(line, boost::is_any_of("# "));
+    if (boost::trim_left_copy(line).starts_with('#'))
+      boost::trim_left_if(line, boost::is_any_of("# \t"));
     for (const char separator : {',', ';', '\t', ' '}) {
-      names_ = split(line, separator);
+      names_ = without_padding(split(line, separator));
       separator_ = separator;
       // A title may mention one column, but a header has two, or nothing else.
       const auto known = std::ranges::count_if(names_, [&](const std::string& name) {
@@ -111,8 +117,8 @@ TextTable::TextTable(const std::filesystem::path& file, const Names& keys) : fil
     }
   }
   throw InputError(
-      "it is neither HDF5, JSON nor a UTF-8 table whose header names {}; check the file",
-      listed(keys));
+      "it is neither HDF5, JSON nor a UTF-8 table with a header such as {:?}; check the file",
+      keys[0]);
 }
 
 void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)>& use) const {
@@ -121,8 +127,11 @@ void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)
   for (std::string line; read_line(stream, line);) {
     if (++number <= header_line_) continue;
     Names cells = split(line, separator_);
+    const std::size_t given = cells.size();
+    cells = without_padding(std::move(cells));
     if (cells.empty() || cells[0].starts_with('#')) continue;
-    if (cells.size() > names_.size() || (separator_ == ' ' && cells.size() < names_.size())) {
+    if (cells.size() > names_.size() ||
+        (separator_ == ' ' ? cells.size() : given) < names_.size()) {
       throw InputError("line {} has {} cells and the header {}; give each name one", number,
                        cells.size(), names_.size());
     }

@@ -16,7 +16,7 @@ namespace {
 constexpr std::int64_t kMassNodes = 4096;
 constexpr std::int64_t kSmoothedMassNodes = 1024;
 constexpr std::int64_t kUnitNodes = 512;
-constexpr std::int64_t kRedshiftNodes = 16;
+constexpr std::int64_t kRedshiftNodes = 32;
 constexpr std::int64_t kDistanceIntervals = 128;
 constexpr double kDistanceStep = 0.1;
 /// A counterpart's Gaussian is tabulated this many sigma out, in steps of a share of one.

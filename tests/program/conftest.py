@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from releases import mock_arrays
 
 MODEL = {"mass": "power_law_peak", "rate": "power_law"}
 TRUTH = {
@@ -70,6 +71,12 @@ def truth():
 def small_mock(tmp_path_factory):
     program = Program(tmp_path_factory.mktemp("mock"))
     return program.simulate("data", TRUTH, events=12, samples=200, injections=4000, seed=1)
+
+
+@pytest.fixture(scope="session")
+def catalog(small_mock):
+    """The mock's events and injections as arrays, with spins, sky positions and real names."""
+    return mock_arrays(small_mock)
 
 
 @pytest.fixture

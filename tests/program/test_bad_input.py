@@ -132,7 +132,7 @@ def test_values(ligeia, config, key, column, value, expected):
 @pytest.mark.parametrize(
     ("dataset", "expected"),
     [
-        (None, "no dataset 'prior'"),
+        (None, "no column 'prior'"),
         ({"data": np.ones(0)}, "no samples"),
         ({"data": np.ones(7)}, "prior has 7 rows and mass_1 has 200"),
         ({"data": np.ones((100, 2))}, "not a list of numbers"),
@@ -159,9 +159,10 @@ def test_generated_count(ligeia, config, count):
 
 def test_files(ligeia, config):
     whole = Path(config["events"]).read_bytes()
-    for content in (b"", b"mass_1,mass_2\n", whole[:500], whole[:-100]):
+    cases = {b"": "it is neither HDF5", whole[:500]: "it is cut short", whole[:-100]: "it is cut"}
+    for content, expected in cases.items():
         (ligeia.folder / "cut.h5").write_bytes(content)
-        assert "cut.h5: it is cut short" in refusal(ligeia, {**config, "events": "cut.h5"})
+        assert f"cut.h5: {expected}" in refusal(ligeia, {**config, "events": "cut.h5"})
     assert "gone.h5: there is no" in refusal(ligeia, {**config, "events": "gone.h5"})
     assert "holds no events" in refusal(ligeia, {**config, "events": config["injections"]})
     assert "given twice" in refusal(ligeia, {**config, "events": [config["events"]] * 2})

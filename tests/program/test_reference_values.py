@@ -8,6 +8,7 @@ import pytest
 
 REFERENCE = Path(__file__).resolve().parents[3] / "shared" / "reference"
 NAMES = "plp bpl multi_peak spl2g plp_pairing 3spl 4spl 3spl_w0wa 3spl_xi0 3spl_cm".split()
+NAMES += ["bp2p_pairing", "fullpop4"]
 
 pytestmark = [
     pytest.mark.skipif(not REFERENCE.is_dir(), reason=f"no reference data at {REFERENCE}"),
@@ -26,7 +27,11 @@ def test_value_and_variance(ligeia, name, flags, tolerance):
 
 def draw_points(priors, count):
     random = np.random.default_rng(1)
-    ranges = {name: prior for name, prior in priors.items() if isinstance(prior, list)}
+    ranges = {
+        name: prior["log_uniform"] if isinstance(prior, dict) else prior
+        for name, prior in priors.items()
+        if isinstance(prior, list | dict)
+    }
     shares = [name for name in ("lambda_1", "lambda_2", "lambda_3") if name in ranges]
     while count > 0:
         point = {name: random.uniform(*ends) for name, ends in ranges.items()}

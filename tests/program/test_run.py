@@ -1,11 +1,9 @@
 """What a run computes and writes."""
 
-import hashlib
 import json
 import os
 import pty
 import subprocess
-from pathlib import Path
 
 import arviz as az
 import numpy as np
@@ -66,10 +64,7 @@ def test_results_open_in_arviz_and_describe_the_run(ligeia, config):
     assert summary["audits"][-1]["spread"] == pytest.approx(
         np.std(summary["audits"][-1]["differences"])
     )
-    assert (
-        summary["inputs"][0]["sha256"]
-        == hashlib.sha256(Path(config["events"]).read_bytes()).hexdigest()
-    )
+    assert [event["samples"] for event in summary["inputs"]["events"]] == [200] * 12
     assert json.loads(result.attrs["summary"]) == summary
     worst = stats["event_variance"].mean(["chain", "draw"]).idxmax().item()
     assert summary["variance"]["largest_events"][0]["event"] == worst
