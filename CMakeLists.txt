@@ -195,6 +195,10 @@ target_sources(ligeia PRIVATE
   lib/analysis/scan.cpp
   lib/simulate/simulate_files.cpp)
 
+# Readers spend their time in libraries, and -O1 compiles them faster.
+file(GLOB readers lib/data/*.cpp)
+set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -O1)
+
 add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)
 set_target_properties(ligeia_cli PROPERTIES OUTPUT_NAME ligeia)
 target_link_libraries(ligeia_cli PRIVATE ligeia CLI11::CLI11)

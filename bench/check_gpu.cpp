@@ -104,8 +104,9 @@ bool sample_posterior(const std::shared_ptr<Gpu>& gpu) {
   const Samples nuts = run("NUTS", hamiltonian_sampler(), agree);
   const bool repeats = run("again", hamiltonian_sampler(), agree).points == nuts.points;
   run("HMC", hamiltonian_sampler({.algorithm = HamiltonianOptions::Algorithm::hmc}), agree);
-  const Measured got = run("nested", nested_sampler(), agree).evidence.value().log_evidence;
-  const Measured expected = reference.samples.evidence.value().log_evidence;
+  const Measured got =
+      run("nested", nested_sampler(), agree).evidence.value_or(Evidence()).log_evidence;
+  const Measured expected = reference.samples.evidence.value_or(Evidence()).log_evidence;
   const auto best = [](Problem& problem) {
     return find_optima(problem, Objective::likelihood, 16, 1).at(0).value;
   };

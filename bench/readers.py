@@ -11,12 +11,14 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import bilby
 import h5py
 import numpy as np
 import popsummary
+import torch
 from gwcosmo.injections import Injections
 from gwcosmo.likelihood.posterior_samples import load_posterior_samples
 from gwpopulation_pipe import data_collection, vt_helper
@@ -105,7 +107,7 @@ class RealSet:
 
 
 def check_events(real: RealSet) -> Checks:
-    layouts = {
+    layouts: dict[str, tuple[Any, ...]] = {
         "PESummary HDF5": (NOCOSMO, write_by_pesummary, "C01:Mixed", releases.EUCLIDEAN),
         "PESummary JSON": ("{}.json", write_by_pesummary, "XPHM", releases.EUCLIDEAN),
         "PESummary, oldest": ("{}.h5", releases.write_oldest_pesummary),
@@ -120,7 +122,10 @@ def check_events(real: RealSet) -> Checks:
             events["distance_prior"] = "euclidean"
         yield f"ln L from {name}", abs(real.log_likelihood(events=events) - real.value)
 
-    comoving = "bilby.gw.prior.UniformSourceFrame(minimum=10, maximum=2e4, name='luminosity_distance', cosmology='Planck15_LAL')"
+    comoving = (
+        "bilby.gw.prior.UniformSourceFrame(minimum=10, maximum=2e4, "
+        "name='luminosity_distance', cosmology='Planck15_LAL')"
+    )
     for kind, text in (("euclidean", releases.EUCLIDEAN), ("comoving", comoving)):
         path = FOLDER / f"GW190521_{kind}.hdf5"
         write_by_pesummary(path, real.events["GW190521"], "C00:Mixed", text)
@@ -158,11 +163,16 @@ def check_injections(real: RealSet) -> Checks:
         ours = as_read(real.config["events"], path, threshold={"far": 1})[1]
         if layout == "gwcosmo":
             with h5py.File(path) as file:
-                m1, m2, distance, prior, snr, ifar = (
-                    file[k][:] for k in ("m1d", "m2d", "dl", "pini", "snr", "ifar")
-                )
-            peer = Injections(m1, m2, distance, prior, snr, 10, ifar, 1, real.generated, 1.5)
-            yield "gwcosmo's injections", gap(ours["prior"], prior[peer.get_selected_idx(10, 1)])
+                prior, snr, ifar = (file[name][:] for name in ("pini", "snr", "ifar"))
+            # The constructor of version 3.1.0 fails, so its cut is called alone.
+            peer = SimpleNamespace(
+                snr_original=torch.tensor(snr),
+                ifar=torch.tensor(ifar),
+                m1d_original=snr,
+                device="cpu",
+            )
+            found = Injections.get_selected_idx(peer, snr_cut=10, ifar_cut=1)
+            yield "gwcosmo's injections", gap(ours["prior"], prior[found])
         elif layout != "polar":  # Which gwpopulation_pipe does not read.
             peer = vt_helper.load_injection_data(path, ifar_threshold=1, snr_threshold=10)
             z, slope, _ = releases.USUAL.at(ours["luminosity_distance"])
@@ -221,7 +231,7 @@ def time_large_load(real: RealSet) -> dict[str, float]:
     data = {"events": {"files": "large", "table": str(table)}, "injections": "large.hdf"}
     config = save("large.json", {**real.config, **data, "threshold": {"far": 1}})
     start = time.perf_counter()
-    command = [BUILD / "bin/ligeia", "eval", config, "--points", real.point]
+    command: list[str | Path] = [BUILD / "bin/ligeia", "eval", config, "--points", real.point]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         # The peak that wait4() reports would start from this process's own.
         kilobytes = 0

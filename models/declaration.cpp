@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <regex>
 
@@ -32,7 +34,7 @@ Declaration Declaration::numbered(int number) const {
   Declaration result = *this;
   for (ParameterInfo& parameter : result.parameters) {
     parameter.name += "_" + digits;
-    parameter.latex = "{" + parameter.latex + "}^{(" + digits + ")}";
+    parameter.latex = fmt::format("{{{}}}^{{({})}}", parameter.latex, digits);
   }
   static const std::regex name(R"(\b[A-Za-z]\w*)");
   for (auto* texts : {&result.requirements, &result.prior_constraints, &result.simplex}) {

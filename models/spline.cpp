@@ -37,13 +37,14 @@ Tensor coefficient_map(int knots) {
 MassSpectrum spline_power_law(int knots) {
   Declaration declares = with_mass_range({{"alpha", R"(\alpha)"}});
   declare_latent(declares, "f", knots - 2);
-  const double step = std::log(kHighest / kLowest) / (knots - 1);
+  const double origin = std::log(kLowest);  // NOLINT(modernize-use-std-numbers)
+  const double step = (std::log(kHighest) - origin) / (knots - 1);
   return {.declares = declares,
           .knots = [](const Parameters& p) { return with_even_knots(p, mass_range_knots(p)); },
           .density =
               [=, map = coefficient_map(knots)](const Parameters& p, const Axis& mass) {
                 const Tensor values = side_by_side(p, "f", knots - 2).unsqueeze(-2).unsqueeze(-2);
-                const Tensor position = (mass.log_value() - std::log(kLowest)) * (1 / step);
+                const Tensor position = (mass.log_value() - origin) * (1 / step);
                 const std::vector<Tensor> c =
                     in_cells((map * values).sum(-1).movedim(-2, 0), position.clamp(0, knots - 1));
                 const Tensor spline = c[0] + c[4] * (c[1] + c[4] * (c[2] + c[4] * c[3]));

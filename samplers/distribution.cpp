@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "ligeia/core/error.hpp"
 #include "ligeia/samplers/prior.hpp"
@@ -26,8 +27,8 @@ enum Column : std::uint8_t { kValue, kDensity, kLevel };
 /// The cell of a tabulated density in which a value or a level lies.
 struct Cell {
   Cell(const Eigen::ArrayX3d& table, Column column, double wanted) {
-    const auto inner = table.col(column).segment(1, table.rows() - 2);
-    const auto row = std::upper_bound(inner.begin(), inner.end(), wanted) - inner.begin();
+    const std::span inner(&table(1, column), table.rows() - 2);
+    const auto row = std::ranges::upper_bound(inner, wanted) - inner.begin();
     start = table(row, kValue);
     density = table(row, kDensity);
     level = table(row, kLevel);

@@ -136,9 +136,9 @@ Flow robustly_whitened(Flow flow, const WeightedPoints& data) {
 /// Adam on a flow's weights, with a running average of them that has less noise.
 class Optimiser {
  public:
-  Optimiser(const Flow& flow, const FlowTraining& training)
+  Optimiser(const Flow& flow, FlowTraining training)
       : flow_(flow),
-        training_(training),
+        training_(std::move(training)),
         couplings_(flow.centre.size(), flow.shape, at::Device(flow.device)),
         weights_(couplings_.upload(flow.weights)),
         average_(weights_.clone()),

@@ -31,7 +31,7 @@ catch_discover_tests(sampler_tests)
 catch_discover_tests(likelihood_tests)
 
 # The program is tested as its users meet it, and its results are read by ArviZ.
-# With one thread each, the topics share the cores best.
+# With one thread each, the topics share the cores best. They are long, so they start first.
 set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
 foreach(topic bad_input bright_sirens evidence fit install models population prior_files
@@ -41,5 +41,6 @@ foreach(topic bad_input bright_sirens evidence fit install models population pri
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
   set_tests_properties("program: ${topic}" PROPERTIES
     ENVIRONMENT "${program_environment}"
+    COST 100
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 endforeach()

@@ -55,7 +55,8 @@ inline std::vector<ModelNames> every_model() {
       {.propagation = "cm", .mass = "3spl", .secondary = "pairing"},
       {.mass = "broken_power_law_two_peaks", .secondary = "own_taper_power_law", .spin = "default"},
       {.mass = "fullpop4_three_peaks", .secondary = "pairing", .poisson = true},
-      {.mass = "spline_6", .spin = "gwtc4", .evolving = {"alpha"}},
+      {.mass = "spline_6", .spin = "gwtc4"},
+      {.mass = "power_law", .secondary = "gaussian_ratio", .evolving = {"alpha", "mu_q"}},
       {.mass = "gaussian_process_8", .secondary = "pairing"},
       {.subpopulations = {{"power_law+peak", "gaussian_ratio"},
                           {"peak", "pairing", "gaussian_chi_eff"}}}};
@@ -82,7 +83,8 @@ inline SirenProblem wide_problem(const ModelNames& names,
       {"mu_g_mid", {15, 40}}, {"sigma_g_mid", {0, 10}}, {"beta_1", {-4, 12}}, {"beta_2", {-4, 12}},
       {"dip_low", {1.5, 3}}, {"dip_high", {5, 9}}, {"gp_amplitude", {0, 3}}, {"gp_length", {0.15, 2}},
       {"variance_chi", {0.005, 0.1}}, {"sigma_tilt", {0.01, 4}}, {"mu_tilt", {-1, 1}},
-      {"mu_chi_eff", {-0.5, 0.5}}, {"alpha_z", {-2, 2}}, {"R0", {1e-4, 1e-2}}, {"u", {-2, 2}}, {"f", {-2, 2}}};
+      {"mu_chi_eff", {-0.5, 0.5}}, {"alpha_z", {-2, 2}}, {"mu_q_z", {-0.2, 0.2}},
+      {"R0", {1e-4, 1e-2}}, {"u", {-2, 2}}, {"f", {-2, 2}}};
   // clang-format on
   if (!names.mass.ends_with("spl")) ranges["alpha_1"] = ranges["alpha_2"] = ranges["alpha"];
   if (!names.subpopulations.empty()) ranges["mmin_2"] = ranges["mmin"];

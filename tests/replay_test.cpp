@@ -35,6 +35,7 @@ void check_replay(const Replay::Function& function, const std::vector<Tensor>& i
 void check_gpu_replay(const std::vector<Replay::Function>& functions, const Tensor& inputs) {
   const auto together = [&](const Tensor& x) {
     std::vector<Tensor> results;
+    results.reserve(functions.size());
     for (const auto& function : functions) results.push_back(function(x.detach()).flatten());
     return at::cat(results);
   };

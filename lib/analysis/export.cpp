@@ -54,6 +54,7 @@ std::string to_csv(const Draws& draws) {
   return text;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
 Json bilby_prior(const Json& priors, const std::string& name) {
   const auto made = [](const char* module, const char* kind, const Json& arguments) {
     return Json{{"__prior__", true},

@@ -56,7 +56,7 @@ std::vector<double> to_list(const ArrayXd& values) { return {values.begin(), val
 
 /// Linearly, at `position` nodes from the first; zero beyond the ends.
 double interpolate(const ArrayXd& values, double position) {
-  if (!(position >= 0 && position <= static_cast<double>(values.size() - 1))) return 0;
+  if (position < 0 || position > static_cast<double>(values.size() - 1)) return 0;
   const Index node = std::min(static_cast<Index>(position), values.size() - 2);
   return std::lerp(values[node], values[node + 1], position - static_cast<double>(node));
 }

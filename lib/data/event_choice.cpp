@@ -8,7 +8,7 @@
 #include <set>
 
 #include "event_file.hpp"
-#include "files.hpp"
+#include "hdf5.hpp"
 #include "ligeia/core/error.hpp"
 
 namespace ligeia {
@@ -54,23 +54,26 @@ std::vector<fs::path> expand(const fs::path& path) {
 }
 
 void add_candidates(const fs::path& path, std::vector<Candidate>& all) {
-  require_file(path);
-  if (const std::string name = find_event_name(path.filename()); !name.empty()) {
-    all.push_back({name, path});
-    return;
+  const std::string named = find_event_name(path.filename());
+  const std::size_t before = all.size();
+  // A plain file names its own events, whatever it is called.
+  if (hdf5::has_signature(path) || named.empty()) {
+    try {
+      with_event_file(path, [&](const EventFile& file) {
+        if (file.layout != EventFile::Layout::plain) return;
+        for (const auto& [name, event] : file.posteriors) {
+          all.push_back({name,
+                         path,
+                         {event.attribute("far"), event.attribute("snr")},
+                         {event.attribute("far_threshold"), event.attribute("snr_threshold")}});
+        }
+      });
+    } catch (const InputError&) {
+      // A named event's fault matters only if it is chosen, and then shows again.
+      if (named.empty() || all.size() > before) throw;
+    }
   }
-  with_event_file(path, [&](const EventFile& file) {
-    if (file.layout != EventFile::Layout::plain) {
-      all.push_back({path.stem(), path});
-      return;
-    }
-    for (const auto& [name, event] : file.posteriors) {
-      all.push_back({name,
-                     path,
-                     {event.attribute("far"), event.attribute("snr")},
-                     {event.attribute("far_threshold"), event.attribute("snr_threshold")}});
-    }
-  });
+  if (all.size() == before) all.push_back({named.empty() ? path.stem().string() : named, path});
 }
 
 /// Resolves the names that users type, which may lack the time of day.
@@ -142,6 +145,18 @@ void require_significance(const Candidate& event, const Threshold& threshold) {
       "events: the {} of {:?} is unknown, so it cannot be cut like the injections; give it in "
       "events.table",
       lacks_far ? "FAR" : "SNR", event.name);
+}
+
+/// The user's table comes before a file's own numbers, and those before the built-in list.
+void add_facts(EventFacts& facts, const std::string& name, const EventList& table) {
+  if (const auto known = known_events().find(name); known != known_events().end()) {
+    facts.label = known->second.label;
+    if (std::isnan(facts.far)) facts.far = known->second.far;
+  }
+  if (const auto row = table.find(name); row != table.end()) {
+    if (!std::isnan(row->second.far)) facts.far = row->second.far;
+    if (!std::isnan(row->second.snr)) facts.snr = row->second.snr;
+  }
 }
 
 /// The events that the sources name, if they do, less those excluded.
@@ -223,14 +238,7 @@ std::vector<Candidate> choose_events(std::vector<Candidate> candidates, const Da
           "*_nocosmo.h5",
           event.file.string(), event.name, other->second.string());
     }
-    if (const auto known = known_events().find(name); known != known_events().end()) {
-      event.facts.label = known->second.label;
-      if (std::isnan(event.facts.far)) event.facts.far = known->second.far;
-    }
-    if (const auto row = table.find(name); row != table.end()) {
-      if (!std::isnan(row->second.far)) event.facts.far = row->second.far;
-      if (!std::isnan(row->second.snr)) event.facts.snr = row->second.snr;
-    }
+    add_facts(event.facts, name, table);
     std::tie(event.label, event.distance_prior, event.counterpart) =
         std::tie(said[name].label, said[name].distance_prior, said[name].counterpart);
     if (event.counterpart == nullptr || !event.counterpart->nearby) {

@@ -19,8 +19,7 @@ struct Candidate {
   std::string distance_prior;  ///< Likewise.
 };
 
-/// Every event in the sources' files. It opens only those whose names do not name an event.
-/// Throws InputError.
+/// Every event in the sources' files, with no samples read. Throws InputError.
 std::vector<Candidate> find_candidates(const EventSources& sources);
 
 /// Those that the lists and the threshold leave, with what the sources say of each.

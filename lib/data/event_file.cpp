@@ -10,6 +10,8 @@
 #include "ligeia/data/catalog.hpp"
 #include "plain_layout.hpp"
 
+// Moving a lambda copies the HDF5 handles in it, which may throw.
+// NOLINTBEGIN(bugprone-exception-escape)
 namespace ligeia {
 namespace {
 
@@ -268,3 +270,4 @@ void with_event_file(const fs::path& path, const std::function<void(const EventF
 }
 
 }  // namespace ligeia
+// NOLINTEND(bugprone-exception-escape)

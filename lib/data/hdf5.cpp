@@ -7,6 +7,8 @@
 #include "files.hpp"
 #include "ligeia/data/catalog.hpp"
 
+// Moving a lambda copies the HDF5 handles in it, which may throw.
+// NOLINTBEGIN(bugprone-exception-escape)
 namespace ligeia::hdf5 {
 namespace {
 
@@ -154,3 +156,4 @@ double positive_number(const Group& group, const std::string& name) {
 }
 
 }  // namespace ligeia::hdf5
+// NOLINTEND(bugprone-exception-escape)

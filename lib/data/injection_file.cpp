@@ -270,6 +270,8 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
                       table.require({"pini"}), table.require({"snr"}), table.find({"ifar"})};
     Columns columns = table.read(names);
     set.snr = columns[names[4]];
+    // Searched rows may hold a zero in place of an SNR.
+    std::ranges::replace(set.snr, 0, kUnknown);
     for (const double inverse : columns[names[5]])
       set.far.push_back(inverse < 0 ? kUnknown : 1 / inverse);
     rows = find_rows(set, set.snr.size(), asked, implied_far);

@@ -108,8 +108,7 @@ class Loader {
       in_context(first->file.string(), [&] {
         with_event_file(first->file, [&](const EventFile& file) {
           for (const Candidate& event : std::span(first, end)) {
-            in_context(fmt::format("event {:?}", event.name),
-                       [&] { read(file, event, end - first == 1); });
+            in_context(fmt::format("event {:?}", event.name), [&] { read(file, event); });
           }
         });
       });
@@ -163,15 +162,9 @@ class Loader {
                              {"snr_threshold", injections.threshold.snr}};
   }
 
-  [[nodiscard]] std::string label_of(const EventFile& file, const Candidate& event,
-                                     bool alone) const {
-    if (file.layout == EventFile::Layout::plain) {
-      if (file.posteriors.contains(event.name) &&
-          (!alone || find_event_name(file.path.filename()).empty()))
-        return event.name;
-      if (file.posteriors.size() == 1) return file.labels()[0];
-      throw InputError("the file is named after one event and holds several; rename it");
-    }
+  [[nodiscard]] std::string label_of(const EventFile& file, const Candidate& event) const {
+    if (file.layout == EventFile::Layout::plain && file.posteriors.contains(event.name))
+      return event.name;
     Names preferred = event.label.empty() ? sources_.events.labels : Names{event.label};
     for (std::string& label : preferred) {
       if (same_name(label, "gwtc4_population") && !event.facts.label.empty())
@@ -180,12 +173,12 @@ class Loader {
     return choose_label(file, preferred);
   }
 
-  void read(const EventFile& file, const Candidate& candidate, bool alone) {
+  void read(const EventFile& file, const Candidate& candidate) {
     const EventSources& sources = sources_.events;
     const CounterpartSource* host = preparing_ ? nullptr : candidate.counterpart;
     const bool nearby = candidate.counterpart != nullptr && candidate.counterpart->nearby;
     const bool overrides = !candidate.distance_prior.empty();
-    const std::string label = label_of(file, candidate, alone);
+    const std::string label = label_of(file, candidate);
     auto [samples, prior] = read_event(
         file, label,
         {overrides ? candidate.distance_prior : sources.distance_prior, overrides,

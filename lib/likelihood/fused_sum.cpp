@@ -96,7 +96,7 @@ void check_factor(const fused::Layout& layout, const Factor& factor, const at::T
               "FusedSum: a factor with ", axes, " axes cannot have values ", values.sizes(),
               " and grid ", grid.sizes());
   const std::int64_t lines = values.numel() / values.size(0) / values.size(-1);
-  TORCH_CHECK(values.size(-1) < (1 << 22) && lines * (values.size(-1) + 2 * gpu::kRim) <
+  TORCH_CHECK(values.size(-1) < (1 << 22) && lines * (values.size(-1) + 2L * gpu::kRim) <
                                                  std::numeric_limits<std::int32_t>::max(),
               "FusedSum: a table of shape ", values.sizes(), " is too large");
   for (const Coordinate& axis : factor.axes) {

@@ -16,6 +16,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Tensor drawn_counts(const Catalog& catalog) {
   std::vector<double> counts;
+  counts.reserve(catalog.events.size() + 1);
   for (const Event& event : catalog.events)
     counts.push_back(static_cast<double>(event.samples.size()));
   counts.push_back(catalog.events.empty() ? 1 : catalog.injections.generated);

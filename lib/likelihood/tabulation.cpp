@@ -235,7 +235,7 @@ Axis Tabulation::mass_axis(const Parameters& parameters, const Tensor& width) co
   // The grid spans the support at either end of the evolution, and so all the way between.
   const Tensor ends = even_nodes(0, kLastEvolution, 2).view({2, 1, 1});
   const Tensor knots = model_.mass_knots(model_.at_redshift(parameters, ends).flattened(2));
-  return Axis::log_table(at::cat(knots.chunk(2), -1).clamp_min(0.5), nodes / 2 << refinement_,
+  return Axis::log_table(at::cat(knots.chunk(2), -1).clamp_min(0.1), nodes / 2 << refinement_,
                          width);
 }
 

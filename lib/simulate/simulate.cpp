@@ -55,8 +55,8 @@ double draw_projection(Random& random) {
 /// Draws sources that span any population within a range of masses, until one is found.
 class Survey {
  public:
-  Survey(const Distribution& log_masses, const Random& random)
-      : log_masses_(log_masses), random_(random) {}
+  Survey(Distribution log_masses, const Random& random)
+      : log_masses_(std::move(log_masses)), random_(random) {}
 
   Source next_found() {
     Source source;

@@ -1,5 +1,7 @@
 """Each model's likelihood, against its formulas evaluated sample by sample in NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
 import releases
@@ -163,7 +165,7 @@ def chi_eff_prior(chi, q, spin_max):
     ends += [(total + shift) / q for shift in (-spin_max, 0, spin_max)]
     ends = np.sort(np.clip(ends, -spin_max, spin_max), 0)
     result = 0
-    for low, high in zip(ends[:-1], ends[1:], strict=True):
+    for low, high in itertools.pairwise(ends):
         t = low + (high - low) * share
         result += (high - low) * (node_weights * aligned(t) * aligned(total - q * t)).sum(0)
     return (1 + q) * result

@@ -79,7 +79,7 @@ NOCOSMO = "IGWN-GWTC3p0-v2-{}_PEDataRelease_mixed_nocosmo.h5"
         (releases.write_oldest_pesummary, "{}.h5", {}, euclidean),
         (releases.write_pesummary, NOCOSMO, {}, euclidean),
         (releases.write_pesummary, NOCOSMO, {"masses": UNIFORM}, flat_in_chirp_mass),
-        (releases.write_pesummary, NOCOSMO.replace("nocosmo", "cosmo"), {}, releases.comoving_prior),
+        (releases.write_pesummary, NOCOSMO.replace("_no", "_"), {}, releases.comoving_prior),
         (releases.write_pesummary, "{}.hdf5", {"release": "C00", "distance": releases.COMOVING},
          releases.comoving_prior),
         (releases.write_bilby, "{}_result.hdf5", {}, euclidean),
@@ -151,6 +151,12 @@ def test_labels_and_lists(case):
         "exclude": "GW190412",
     }
     case.same(case.value(events=case.with_priors(euclidean, kept)), events=events)
+
+
+def test_a_plain_file_may_have_an_event_in_its_name(case):
+    expected = case.value()
+    (case.ligeia.folder / "events.h5").rename(case.folder / "without_GW231123.h5")
+    case.same(expected, events="release")
 
 
 def test_a_cap_on_samples_depends_on_its_seed_alone(case):
