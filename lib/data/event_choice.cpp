@@ -109,6 +109,8 @@ class Directory {
     return names;
   }
 
+  [[nodiscard]] bool is_present(const std::string& name) const { return present_.contains(name); }
+
   void require_present(const std::set<std::string>& wanted) const {
     Names missing;
     std::ranges::set_difference(wanted, present_, std::back_inserter(missing));
@@ -176,12 +178,16 @@ std::optional<std::set<std::string>> wanted_events(const EventSources& events,
     const bool has_masses =
         std::ranges::any_of(table, [](const auto& row) { return row.second.mass_2 > 0; });
     for (const auto& [name, facts] : table) {
-      // A candidate with no mass has no parameter estimation.
-      if (!fails(facts, threshold) && (!has_masses || facts.mass_2 >= events.min_mass_2))
-        wanted->insert(name);
+      // A candidate with no mass and no file has had no parameter estimation.
+      const bool massless = std::isnan(facts.mass_2);
+      if (fails(facts, threshold) || (has_masses && massless && !directory.is_present(name)))
+        continue;
+      if (massless && events.min_mass_2 > 0) {
+        throw InputError("events.min_mass_2: the table has no mass_2_source for {:?}; add it",
+                         name);
+      }
+      if (massless || facts.mass_2 >= events.min_mass_2) wanted->insert(name);
     }
-    if (!has_masses && events.min_mass_2 > 0)
-      throw InputError("events.min_mass_2: the table has no mass_2_source; add it");
   }
   if (!events.include.empty()) {
     if (!wanted) wanted.emplace();

@@ -41,6 +41,13 @@ Names without_padding(Names cells) {
   return cells;
 }
 
+/// A spreadsheet's error, such as #DIV/0! or #N/A, does not.
+bool starts_comment(const std::string& cell) {
+  const bool error = cell == "#N/A" || (cell.find(' ') == std::string::npos &&
+                                        (cell.ends_with('!') || cell.ends_with('?')));
+  return cell.starts_with('#') && !error;
+}
+
 double to_number(std::string cell, char separator) {
   if (cell.empty() || cell == "--" || same_name(cell, "null") || same_name(cell, "na"))
     return kUnknown;
@@ -129,7 +136,7 @@ void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)
     Names cells = split(line, separator_);
     const std::size_t given = cells.size();
     cells = without_padding(std::move(cells));
-    if (cells.empty() || cells[0].starts_with('#')) continue;
+    if (cells.empty() || starts_comment(cells[0])) continue;
     if (cells.size() > names_.size() ||
         (separator_ == ' ' ? cells.size() : given) < names_.size()) {
       throw InputError("line {} has {} cells and the header {}; give each name one", number,

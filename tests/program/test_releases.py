@@ -192,6 +192,16 @@ def test_one_threshold_cuts_events_and_injections(case):
         case.same(case.value(**plain), threshold=threshold, **data)
 
 
+def test_no_row_of_a_table_is_dropped_for_a_missing_number(case):
+    rows = "".join(f"{name},0.1,{'' if name < 'GW16' else 9}\n" for name in releases.NAMES)
+    case.ligeia.write("list.csv", f"name,far,mass_2_source\n{rows}GW190101_000000,0.1,\n")
+    events = {"files": case.plain["events"], "table": "list.csv"}
+    case.same(case.value(), events=events)
+    assert "no mass_2_source for" in case.refusal(events={**events, "min_mass_2": 3})
+    path = case.ligeia.write("event.csv", "m1,m2,dist\n30,20,400\n#DIV/0!,20,400\n")
+    assert "line 3" in case.ligeia("inspect", path, status=2)
+
+
 def test_mismatched_thresholds_and_runs_are_refused(case):
     assert "it has no FARs" in case.refusal(threshold={"far": 1})
     data = {"injections": case.write_injections("polar"), "threshold": {"snr": 11}}

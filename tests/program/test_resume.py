@@ -65,7 +65,7 @@ def test_a_changed_analysis_is_refused(ligeia, config, checkpoint):
     config["events"] = str(shutil.copy(config["events"], ligeia.folder))
     with h5py.File(config["events"], "r+") as file:
         file["event_00000/prior"][0] *= 2
-    assert "events/0 has changed" in ligeia.run(config, status=2)
+    assert "events has changed" in ligeia.run(config, status=2)
     assert checkpoint.read_bytes() == before
 
 
