@@ -37,8 +37,9 @@ Declaration Declaration::numbered(int number) const {
     parameter.latex = fmt::format("{{{}}}^{{({})}}", parameter.latex, digits);
   }
   static const std::regex name(R"(\b[A-Za-z]\w*)");
+  const std::string with_number = "$&_" + digits;
   for (auto* texts : {&result.requirements, &result.prior_constraints, &result.simplex}) {
-    for (std::string& text : *texts) text = std::regex_replace(text, name, "$&_" + digits);
+    for (std::string& text : *texts) text = std::regex_replace(text, name, with_number);
   }
   return result;
 }

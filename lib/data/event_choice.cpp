@@ -161,6 +161,23 @@ void add_facts(EventFacts& facts, const std::string& name, const EventList& tabl
   }
 }
 
+std::set<std::string> passing_rows(const EventList& table, const Threshold& threshold,
+                                   double min_mass_2, const Directory& directory) {
+  const bool has_masses =
+      std::ranges::any_of(table, [](const auto& row) { return row.second.mass_2 > 0; });
+  std::set<std::string> names;
+  for (const auto& [name, facts] : table) {
+    // A candidate with no mass and no file has had no parameter estimation.
+    const bool massless = std::isnan(facts.mass_2);
+    if (fails(facts, threshold) || (has_masses && massless && !directory.is_present(name)))
+      continue;
+    if (massless && min_mass_2 > 0)
+      throw InputError("events.min_mass_2: the table has no mass_2_source for {:?}; add it", name);
+    if (massless || facts.mass_2 >= min_mass_2) names.insert(name);
+  }
+  return names;
+}
+
 /// The events that the sources name, if they do, less those excluded.
 std::optional<std::set<std::string>> wanted_events(const EventSources& events,
                                                    const EventList& table,
@@ -174,20 +191,7 @@ std::optional<std::set<std::string>> wanted_events(const EventSources& events,
         wanted->insert(name);
     }
   } else if (!table.empty() && events.include.empty()) {
-    wanted.emplace();
-    const bool has_masses =
-        std::ranges::any_of(table, [](const auto& row) { return row.second.mass_2 > 0; });
-    for (const auto& [name, facts] : table) {
-      // A candidate with no mass and no file has had no parameter estimation.
-      const bool massless = std::isnan(facts.mass_2);
-      if (fails(facts, threshold) || (has_masses && massless && !directory.is_present(name)))
-        continue;
-      if (massless && events.min_mass_2 > 0) {
-        throw InputError("events.min_mass_2: the table has no mass_2_source for {:?}; add it",
-                         name);
-      }
-      if (massless || facts.mass_2 >= events.min_mass_2) wanted->insert(name);
-    }
+    wanted = passing_rows(table, threshold, events.min_mass_2, directory);
   }
   if (!events.include.empty()) {
     if (!wanted) wanted.emplace();
