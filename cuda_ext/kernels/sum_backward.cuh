@@ -59,7 +59,7 @@ __forceinline__ void deposit(const Work& work, int index, const float (&quanta)[
     });
     if (wrapped >= 0 && greatest < 0x1p31F) return;
   }
-  Total* totals = work.at<Total>(form.totals);
+  auto* totals = work.at<Total>(form.totals);
   for_each<Corners>(
       [&]<int C>() { add_to(totals[node(C)], whole(quanta[C]) - after[C] + before[C]); });
 }
@@ -169,7 +169,8 @@ LIGEIA_KERNEL(pass, SumArguments, kPassThreads, kPassBlocks) {
     const Stretch cell(owner.cell);
     for_each<kCellTotals>([&]<int K>() { of_cell[K] = cell.sum(of_cell[K]); });
     if (!cell.leads()) return;
-    Total* totals = work.at<Total>(kCellAdjoints) + owner.cell * kCellTotals;
+    Total* totals =
+        work.at<Total>(kCellAdjoints) + static_cast<long long>(owner.cell) * kCellTotals;
     for_each<kCellTotals>([&]<int K>() { add_to(totals[K], whole(of_cell[K] / kCoarse)); });
   });
   __syncthreads();
