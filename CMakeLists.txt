@@ -38,6 +38,7 @@ add_library(ligeia_plain OBJECT
   lib/core/inequality.cpp
   lib/core/parallel.cpp
   lib/core/version.cpp
+  lib/data/catalog.cpp
   lib/likelihood/kernel.cpp
   lib/likelihood/layout.cpp
   lib/likelihood/spin_columns.cpp
@@ -79,6 +80,8 @@ add_library(ligeia SHARED
   lib/likelihood/bright_sirens.cpp
   lib/likelihood/direct.cpp
   lib/likelihood/fused_sum.cpp
+  lib/likelihood/host_integrals.cpp
+  lib/likelihood/kernel_density.cpp
   lib/likelihood/likelihood.cpp
   lib/likelihood/point_tables.cpp
   lib/likelihood/siren_problem.cpp

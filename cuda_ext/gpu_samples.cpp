@@ -39,7 +39,7 @@ SumArguments GpuSamples::arguments(std::uint64_t columns) {
   }
   require_room(columns);
   if (arguments_.owners == nullptr) upload_groups();
-  std::vector sources{&layout_->fraction, &layout_->log2_constant};
+  std::vector sources{&layout_->fraction, &layout_->log2_constant, &layout_->host_rows};
   for (const fused::Floats& column : layout_->columns) sources.push_back(&column);
   for (std::size_t c = 0; c < sources.size(); ++c) {
     if (!has(columns, c)) continue;
@@ -51,7 +51,10 @@ SumArguments GpuSamples::arguments(std::uint64_t columns) {
 
 void GpuSamples::require_room(std::uint64_t columns) const {
   const std::size_t owners = arguments_.owners == nullptr ? kWarp * sizeof(Owner) : 0;
-  const std::size_t bytes = tiles_ * (std::popcount(columns) * sizeof(float) * kTile + owners);
+  std::size_t bytes = tiles_ * (std::popcount(columns) * sizeof(float) * kTile + owners);
+  for (const fused::Group& group : layout_->groups) {
+    if (group.hosts && owners > 0) bytes += group.hosts->values.size() * sizeof(float);
+  }
   const Gpu::Properties card = gpu_->properties();
   if (bytes <= card.free_bytes) return;
   throw InputError(
@@ -65,7 +68,9 @@ void GpuSamples::upload_groups() {
   std::vector<GroupExtent> groups;
   std::vector<fused::CellBound> bounds;
   std::vector<fused::Range> ranges;
+  std::vector<GroupHosts> hosts;
   for (const fused::Group& group : layout_->groups) {
+    hosts.push_back({group.hosts ? keep(group.hosts->values) : nullptr, group.host_axis});
     groups.push_back({.log2_offset = group.log2_offset,
                       .first_tile = static_cast<int>(tiles_),
                       .first_bound = static_cast<int>(bounds.size()),
@@ -95,6 +100,7 @@ void GpuSamples::upload_groups() {
   arguments_.large_groups = keep(large);
   arguments_.bounds = keep(bounds);
   arguments_.ranges = keep(ranges);
+  arguments_.hosts = keep(hosts);
 }
 
 }  // namespace ligeia::gpu

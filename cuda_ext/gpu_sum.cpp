@@ -57,6 +57,7 @@ class Plan {
                          .exponent = call.inputs[TableList::kExponents + p].place,
                          .gradient = gradient(TableList::kExponents + p)});
     }
+    if (!samples_->layout().host_rows.empty()) columns_ |= 1U << kHostRow;
     arguments_ = samples_->arguments(columns_);
   }
 
@@ -149,6 +150,7 @@ class Plan {
   [[nodiscard]] int pass_blocks() const {
     constexpr int kRegisters = 1 << 16;
     int each = (backward_ ? 44 : 32) + 4 * std::popcount(columns_);
+    if ((columns_ >> kHostRow & 1) != 0) each += 12;
     for (const TableForm& table : tables_) {
       if (table.used) each += (backward_ ? 10 : 4) * table.axes;
     }
@@ -189,6 +191,7 @@ class Plan {
            "SumCount");
     define("Log1pZ", call_.inputs[TableList::kLog1pZ].place);
     define("LogDensity", call_.inputs[TableList::kLogDensity].place);
+    define("HostShift", call_.inputs[TableList::kHostShift].place);
     define("PointState", places.reserve<PointState>(1));
     define("TableStates", places.reserve<TableState>(std::ssize(tables_)));
     define("CellStates", places.reserve<CellState>(cells));
@@ -197,8 +200,9 @@ class Plan {
       define("Adjoints", call_.inputs.back().place);
       define("Log1pZGradient", gradient(TableList::kLog1pZ));
       define("LogDensityGradient", gradient(TableList::kLogDensity));
+      define("HostShiftGradient", gradient(TableList::kHostShift));
       define("CellAdjoints",
-             places.reserve<std::int64_t>(cells * (2L * kQuad + std::ssize(powers_))));
+             places.reserve<std::int64_t>(cells * (2L * kQuad + std::ssize(powers_) + 1)));
     } else {
       define("Pieces",
              places.reserve<Piece>((samples_->tiles() + groups) * std::ssize(form_.sums)));

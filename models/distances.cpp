@@ -13,6 +13,11 @@ namespace {
 /// The integral runs past the last source, so that tables can be interpolated up to it.
 constexpr double kTopOfIntegral = 1.5 * kMaxRedshift;
 
+/// dDc/du in Mpc.
+Tensor comoving_slope(const Parameters& parameters, const Tensor& u, const Tensor& expansion_squared) {
+  return kSpeedOfLight / parameters["H0"] * u.exp() / expansion_squared.sqrt();
+}
+
 /// The local quantities of a cosmology at u.
 struct Background {
   Tensor comoving_slope;  ///< dDc/du.
@@ -29,13 +34,11 @@ struct Background {
 Redshifts find_redshifts(const Cosmology& cosmology, const Propagation& propagation,
                          const Parameters& parameters, const Tensor& distance,
                          std::int64_t intervals) {
-  const Tensor hubble_distance = kSpeedOfLight / parameters["H0"];
   const auto background = [&](const Tensor& u) {
     const Tensor expansion_squared = cosmology.expansion_squared(parameters, u);
     const DistanceRatio ratio = propagation.ratio(parameters, u, expansion_squared);
-    const Tensor scale = u.exp();
-    return Background{.comoving_slope = hubble_distance * scale / expansion_squared.sqrt(),
-                      .stretch = ratio.value * scale,
+    return Background{.comoving_slope = comoving_slope(parameters, u, expansion_squared),
+                      .stretch = ratio.value * u.exp(),
                       .stretch_slope = 1 + ratio.log_slope};
   };
 
@@ -62,6 +65,14 @@ Redshifts find_redshifts(const Cosmology& cosmology, const Propagation& propagat
           .distance_slope = there.distance_slope(found_comoving),
           .volume_slope = 4 * std::numbers::pi * found_comoving.square() * there.comoving_slope,
           .monotonic = node_slope.detach().amin(-1) > 0};
+}
+
+Tensor volume_slopes(const Cosmology& cosmology, const Parameters& parameters, const Tensor& u) {
+  const Tensor slope = comoving_slope(parameters, u, cosmology.expansion_squared(parameters, u));
+  const Tensor steps = (slope.slice(-1, 0, -1) + slope.slice(-1, 1)) *
+                       (u.slice(-1, 1) - u.slice(-1, 0, -1)) / 2;
+  const Tensor comoving = at::cat({(slope * u).slice(-1, 0, 1), steps}, -1).cumsum(-1);
+  return 4 * std::numbers::pi * comoving.square() * slope;
 }
 
 }  // namespace ligeia

@@ -56,6 +56,7 @@ Declaration Model::declaration() const {
   }
   all.add(rate.declares);
   if (poisson) all.parameters.push_back({"R0", "R_0", kNonNegative, "1/Gpc^3/yr"});
+  if (photo_z_bias) all.parameters.push_back({"photo_z_bias", R"(\delta_z)", {-0.5, 0.5}});
   return all;
 }
 
@@ -86,7 +87,12 @@ DistanceFactor Model::distance_factor(const Parameters& parameters, const Tensor
   const Tensor log_volume = (found.volume_slope / found.distance_slope).clamp_min(kTiny).log();
   return {.log1p_z = found.log1p_z,
           .log_density = rate.log_rate(parameters, found.log1p_z) + log_volume - 3 * found.log1p_z,
+          .log_jacobian = -found.log1p_z - found.distance_slope.clamp_min(kTiny).log(),
           .valid = valid};
+}
+
+Tensor Model::survey_shift(const Parameters& parameters) const {
+  return photo_z_bias ? parameters["photo_z_bias"].log1p() : parameters.constant(0);
 }
 
 Parameters Model::at_redshift(const Parameters& parameters, const Tensor& redshift) const {

@@ -22,6 +22,7 @@ WeightSums plain_sums(const Inputs& inputs, const WeightForm& form, std::size_t 
     const Tensor u = Inputs::cubic(inputs.shift_cubic, log_distance);
     const auto look_up = [&](std::size_t f) {
       const Factor& factor = form.factors[f];
+      if (factor.exponential) return (inputs.growth * row(samples.columns[1]).clamp_max(0.9)).exp();
       Tensor table = inputs.values[f].unsqueeze(1);
       if (factor.row_column) {
         table = inputs.values[f].index_select(
@@ -44,6 +45,12 @@ WeightSums plain_sums(const Inputs& inputs, const WeightForm& form, std::size_t 
       Tensor product = at::ones_like(u);
       for (const std::size_t f : branch) product = product * look_up(f);
       branches = branches + product;
+    }
+    if (samples.hosts) {
+      const HostRatios& hosts = *samples.hosts;
+      const Tensor position = (((u + inputs.host_shift).log() - hosts.origin) / hosts.step).clamp(0, 8);
+      const Tensor rows = at::tensor(hosts.values).view({kRows, 9}).index_select(0, at::arange(u.size(1)) % kRows);
+      branches = branches * (rows * (1 - (position.unsqueeze(-1) - at::arange(9)).abs()).clamp_min(0)).sum(-1);
     }
     const Tensor weights =
         branches * (u <= form.max_log1p_z) *

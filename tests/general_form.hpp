@@ -24,18 +24,26 @@ inline SampleColumns make_group(std::size_t group) {
     samples.columns[1].push_back(random.uniform());
     samples.columns[2].push_back(std::floor(kRows * random.uniform()));
   }
+  if (group == 1) return samples;
+  HostRatios hosts{.origin = -2, .step = 0.2, .nodes = 9};
+  for (std::size_t i = 0; i < kRows * hosts.nodes; ++i)
+    hosts.values.push_back(static_cast<float>(std::exp(random.normal())));
+  samples.hosts = std::make_shared<const HostRatios>(hosts);
+  for (int i = 0; i < kGroupSizes.at(group); ++i) samples.host_rows.push_back(i % kRows);
   return samples;
 }
 
-/// Every feature of the form: branches, shifts, a second axis, rows, a power and two sums.
+/// Every feature of the form: branches, shifts, a second axis, rows, a power, an exponential
+/// and two sums.
 inline WeightForm make_form() {
   return {.powers = {1},
           .factors = {{.axes = {{.column = 0, .shift = -1}}},
                       {.axes = {{.column = 1}}},
                       {.axes = {{.column = 0, .shift = -1}, {.shift = 1}}},
                       {.axes = {{.shift = 1}}, .row_column = 2},
-                      {.axes = {{.column = 1}, {.column = 0, .shift = 1}}, .row_column = 2}},
-          .sums = {{{0, 1}, {1, 2, 3}, {4}}, {{0}}},
+                      {.axes = {{.column = 1}, {.column = 0, .shift = 1}}, .row_column = 2},
+                      {.axes = {{.column = 1}}, .exponential = true}},
+          .sums = {{{0, 1}, {1, 2, 3}, {4, 5}}, {{0}}},
           .max_log1p_z = 0.8};
 }
 
@@ -52,6 +60,8 @@ struct Inputs {
     shift_cubic = table({kPoints, 4}, 0.1);
     rate_cubic = table({kPoints, 4}, 1);
     exponent = table({kPoints, 1}, 3);
+    host_shift = table({kPoints, 1}, 0.02);
+    growth = table({kPoints, 1}, 1);
   }
 
   static Tensor cubic(const Tensor& coefficients, const Tensor& log_distance) {
@@ -61,24 +71,34 @@ struct Inputs {
 
   [[nodiscard]] std::vector<Tensor> all() const {
     std::vector<Tensor> tensors = values;
-    tensors.insert(tensors.end(), {shift_cubic, rate_cubic, exponent});
+    tensors.insert(tensors.end(), {shift_cubic, rate_cubic, exponent, host_shift, growth});
+    return tensors;
+  }
+
+  /// With the exponential one.
+  [[nodiscard]] std::vector<Tensor> all_values() const {
+    std::vector<Tensor> tensors = values;
+    tensors.push_back((growth * at::linspace(0, 0.9, 451, at::kDouble)).exp());
     return tensors;
   }
 
   [[nodiscard]] WeightTables tables(const FusedSum& sum) const {
     return {.log1p_z = cubic(shift_cubic, sum.distances().log()),
             .log_density = cubic(rate_cubic, sum.distances().log()),
+            .host_shift = host_shift,
             .exponents = {exponent},
-            .values = values,
+            .values = all_values(),
             .grids = grids};
   }
 
   std::vector<Tensor> values;
   std::vector<Tensor> grids{row({-2, 0.1}), row({0, 0.125}), row({-1.5, 0.2, 0.2, 0.1}),
-                            row({0.1, 0.1}), row({0.1, 0.15, -1, 0.7})};
+                            row({0.1, 0.1}), row({0.1, 0.15, -1, 0.7}), row({0, 0.002})};
   Tensor shift_cubic;
   Tensor rate_cubic;
   Tensor exponent;
+  Tensor host_shift;
+  Tensor growth;
 };
 
 inline Tensor objective(const std::vector<WeightSums>& sums) {

@@ -100,8 +100,8 @@ inline Disagreement compare_general_form(const std::shared_ptr<Gpu>& gpu) {
     for (std::size_t f = 0; f < own.values.size(); ++f) {
       own.values[f] = parts[f].view_as(given.values[f].slice(0, 0, 1));
     }
-    std::tie(own.shift_cubic, own.rate_cubic, own.exponent) =
-        std::tie(parts[5], parts[6], parts[7]);
+    std::tie(own.shift_cubic, own.rate_cubic, own.exponent, own.host_shift, own.growth) =
+        std::tie(parts[5], parts[6], parts[7], parts[8], parts[9]);
     for (const Tensor& tensor : own.all()) tensor.requires_grad_();
     const std::vector<WeightSums> sums = sum(make_form(), own.tables(sum));
     parts = torch::autograd::grad({objective(sums)}, own.all());

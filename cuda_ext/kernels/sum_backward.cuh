@@ -16,8 +16,8 @@ inline constexpr float kCoarse = 256;
 inline constexpr float kZeroNode = 0x1p-12F;
 /// Only a node of zero can be given more.
 inline constexpr float kMaxQuanta = 0x1p53F;
-/// Of each cell: the adjoints of its two cubics, and then those of the exponents.
-inline constexpr int kCellTotals = 2 * kQuad + kPowerCount;
+/// Of each cell: the adjoints of its two cubics, of the exponents and of the hosts' shift.
+inline constexpr int kCellTotals = 2 * kQuad + kPowerCount + (kHasHosts ? 1 : 0);
 
 using Total = unsigned long long;
 
@@ -138,8 +138,12 @@ __forceinline__ void pull_back(const Pass& pass, const GroupState& seed, const S
       }
     }
   });
-  const float of_log1p_z = adjoint * slope;
+  float of_log1p_z = adjoint * slope;
   const float of_log_weight = adjoint * w;
+  if constexpr (kHasHosts) {
+    of_log1p_z += of_log_weight * factors.host_slope;
+    of_cell[kCellTotals - 1] += of_log_weight * factors.host_slope;
+  }
   float power = 1;
   for_each<kQuad>([&]<int K>() {
     of_cell[K] = fmaf(of_log1p_z, power, of_cell[K]);
@@ -161,7 +165,7 @@ LIGEIA_KERNEL(pass, SumArguments, kPassThreads, kPassBlocks) {
     const GroupState seed = work.group(owner.group);
     float of_cell[kCellTotals]{};
     if (seed.constant != 0 || seed.linear != 0) {
-      pass.for_each_sample(tile, owner.cell, static_cast<float>(seed.log2_scale + log2_sum_scale),
+      pass.for_each_sample(tile, owner, static_cast<float>(seed.log2_scale + log2_sum_scale),
                            [&](const Sample& sample, const Factors& factors) {
                              pull_back(pass, seed, sample, factors, of_cell);
                            });
@@ -223,14 +227,17 @@ LIGEIA_KERNEL(finish, SumArguments, kPointThreads, 1) {
     work.arena[kLog1pZGradient + node] = of_log1p_z;
     work.arena[kLogDensityGradient + node] = of_log_density;
   }
+  const auto write_total = [&](int k, long long place) {
+    double own = 0;
+    for (int cell = thread(); k < kCellTotals && cell < kCells; cell += kPointThreads) own += total(cell, k);
+    const double gradient = fold_block<plus>(own);
+    if (thread() == 0) work.arena[place] = gradient;
+  };
   for_each<kPowerCount>([&]<int P>() {
     constexpr PowerForm power = kPowers[P];
-    double own = 0;
-    for (int cell = thread(); cell < kCells; cell += kPointThreads)
-      own += total(cell, 2 * kQuad + P);
-    const double gradient = fold_block<plus>(own);
-    if (thread() == 0) work.arena[power.gradient] = gradient;
+    write_total(2 * kQuad + P, power.gradient);
   });
+  write_total(2 * kQuad + kPowerCount, kHostShiftGradient);
 }
 
 }  // namespace ligeia::gpu

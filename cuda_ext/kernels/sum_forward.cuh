@@ -31,7 +31,7 @@ LIGEIA_KERNEL(prepare, SumArguments, kPointThreads, 1) {
   const Work work{own_arena(in.arena)};
   if (on_own_table([&]<int T>() { scale_table<T>(work); })) return;
   fit_cells(work);
-  double magnitude = 0;
+  double magnitude = fabs(work.arena[kHostShift]);
   for (int i = thread(); i < kCells + 3; i += kPointThreads) {
     magnitude += fabs(work.arena[kLog1pZ + i]) + fabs(work.arena[kLogDensity + i]);
   }
@@ -50,7 +50,7 @@ LIGEIA_KERNEL(pass, SumArguments, kPassThreads, kPassBlocks) {
   pass.for_each_tile([&](int tile, Owner owner) {
     Piece own[kSumCount];
     const auto log2_scale = static_cast<float>(pass.work.group(owner.group).log2_scale);
-    pass.for_each_sample(tile, owner.cell, log2_scale, [&](const Sample&, const Factors& factors) {
+    pass.for_each_sample(tile, owner, log2_scale, [&](const Sample&, const Factors& factors) {
       for_each<kSumCount>([&]<int S>() {
         const float w = pass.weight<S>(factors);
         own[S].sum += w;

@@ -5,6 +5,8 @@
 // What both passes over the samples do: walk the tiles, look tables up and put weights together.
 namespace ligeia::gpu {
 
+inline constexpr bool kHasHosts = (kUsedColumns >> kHostRow & 1) != 0;
+
 struct Sample {
   float columns[kColumns];
 
@@ -32,6 +34,7 @@ struct Lookup {
 /// One sample's factors.
 struct Factors {
   float common;  ///< The part of the weight outside the sum over branches.
+  float host_slope;  ///< d ln H / du.
   Lookup tables[kTableCount];
 };
 
@@ -50,7 +53,7 @@ __forceinline__ int split(float& position) {
 /// A point's tables as one thread of a pass holds them. All threads construct it together.
 class Pass {
  public:
-  __forceinline__ explicit Pass(const SumArguments& in) : work{own_arena(in.arena)}, in_(in) {
+  __forceinline__ explicit Pass(const SumArguments& in) : work{own_arena(in.arena)}, in_(in), host_shift_(static_cast<float>(work.arena[kHostShift])) {
     for_each<kTableCount>([&]<int T>() {
       constexpr TableForm form = kTables[T];
       if constexpr (form.used) {
@@ -87,9 +90,10 @@ class Pass {
 
   /// Calls `action(sample, factors)` for this lane's samples of a tile.
   template <class Action>
-  __forceinline__ void for_each_sample(int tile, int cell, float log2_scale,
+  __forceinline__ void for_each_sample(int tile, Owner owner, float log2_scale,
                                        const Action& action) const {
-    CellState cubics = work.cell(cell);
+    CellState cubics = work.cell(owner.cell);
+    const GroupHosts hosts = kHasHosts ? in_.hosts[owner.group] : GroupHosts{};
     cubics.log2_density.values[0] += log2_scale;
     const long long first = static_cast<long long>(tile) * (kTile / kQuad) + lane();
 #pragma unroll 1
@@ -103,7 +107,7 @@ class Pass {
       for_each<kQuad>([&]<int I>() {
         Sample sample;
         for_each<kColumns>([&]<int C>() { sample.columns[C] = quads[C].values[I]; });
-        action(sample, factors(sample, cubics));
+        action(sample, factors(sample, cubics, hosts));
       });
     }
   }
@@ -127,7 +131,7 @@ class Pass {
   const Work work;
 
  private:
-  [[nodiscard]] __forceinline__ Factors factors(const Sample& sample, const CellState& cell) const {
+  [[nodiscard]] __forceinline__ Factors factors(const Sample& sample, const CellState& cell, const GroupHosts& hosts) const {
     const float u = cubic(cell.log1p_z, sample.get<kFraction>());
     float power = sample.get<kLog2Constant>();
     for_each<kPowerCount>(
@@ -135,10 +139,25 @@ class Pass {
     power += cubic(cell.log2_density, sample.get<kFraction>());
     Factors factors;
     factors.common = u > kMaxLog1pZ ? 0 : exp2f(fminf(power, fused::kMaxLog2Weight));
+    factors.host_slope = 0;
+    if (kHasHosts && hosts.axis.nodes > 0) weigh_by_hosts(hosts, sample, u, factors);
     for_each<kTableCount>([&]<int T>() {
       if constexpr (kTables[T].used) factors.tables[T] = look_up<T>(sample, u);
     });
     return factors;
+  }
+
+  __forceinline__ void weigh_by_hosts(const GroupHosts& hosts, const Sample& sample, float u,
+                                      Factors& factors) const {
+    const float shifted = fmaxf(u + host_shift_, fused::kLeastShifted);
+    const float free = fmaf(logf(shifted), hosts.axis.scale, hosts.axis.bias);
+    float fraction = fminf(fmaxf(free, 0), hosts.axis.last());
+    const bool inside = fraction == free;
+    const int index = static_cast<int>(sample.get<kHostRow>()) * hosts.axis.nodes + split(fraction);
+    const float rise = hosts.values[index + 1] - hosts.values[index];
+    const float value = fmaf(rise, fraction, hosts.values[index]);
+    factors.common *= value;
+    if (inside && value > 0) factors.host_slope = rise * hosts.axis.scale / (value * shifted);
   }
 
   template <int Column, bool Shifted>
@@ -191,6 +210,7 @@ class Pass {
   }
 
   const SumArguments& in_;
+  float host_shift_;
   fused::AxisMap first_[kTableCount];
   fused::AxisMap second_[kTableCount];
   float exponents_[kPowerCount + 1];

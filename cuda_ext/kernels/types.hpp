@@ -30,10 +30,11 @@ inline constexpr int kTile = kWarp * kLaneSamples;
 /// Copies of the end values on either side of a table's first axis, one for each lane.
 inline constexpr int kRim = kWarp;
 
-/// A sample's columns: these two, and then those that a WeightForm numbers.
+/// A sample's columns: these three, and then those that a WeightForm numbers.
 inline constexpr int kFraction = 0;
 inline constexpr int kLog2Constant = 1;
-inline constexpr int kOwnColumns = 2;
+inline constexpr int kHostRow = 2;
+inline constexpr int kOwnColumns = 3;
 inline constexpr int kMaxColumns = 64;
 inline constexpr int kNoColumn = -1;
 
@@ -52,6 +53,11 @@ struct GroupExtent {
   [[nodiscard]] constexpr bool is_small() const { return last_tile - first_tile < 128; }
 };
 
+struct GroupHosts {
+  const float* values = nullptr;
+  fused::HostAxis axis;
+};
+
 struct SumArguments {
   Arena arena;
   const float* columns[kMaxColumns]{};  // NOLINT(modernize-avoid-c-arrays)
@@ -60,6 +66,7 @@ struct SumArguments {
   const int* large_groups = nullptr;
   const fused::CellBound* bounds = nullptr;
   const fused::Range* ranges = nullptr;  ///< [groups, the form's columns].
+  const GroupHosts* hosts = nullptr;     ///< Of each group, if any has hosts.
 };
 
 /// A WeightForm as the kernels see it, at compile time. Places are offsets in a point's arena.

@@ -253,15 +253,4 @@ void check_samples(const MergerSamples& samples) {
   }
 }
 
-MergerSamples select_rows(const MergerSamples& samples, const std::vector<std::size_t>& rows) {
-  MergerSamples selected{.spin_max = samples.spin_max};
-  for (const PlainColumn& column : kPlainColumns) {
-    const std::vector<double>& all = samples.*column.values;
-    if (all.empty()) continue;
-    (selected.*column.values).reserve(rows.size());
-    for (const std::size_t row : rows) (selected.*column.values).push_back(all[row]);
-  }
-  return selected;
-}
-
 }  // namespace ligeia

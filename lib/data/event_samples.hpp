@@ -41,6 +41,4 @@ MergerSamples read_plain_samples(const Table& table, const Needs& needs);
 void check_samples(const MergerSamples& samples);
 
 /// These rows of each column.
-MergerSamples select_rows(const MergerSamples& samples, const std::vector<std::size_t>& rows);
-
 }  // namespace ligeia

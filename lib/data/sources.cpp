@@ -37,7 +37,7 @@ MergerSamples capped(const Event& event, const EventSources& sources) {
   Random{sources.sample_seed, key}.shuffle(rows);
   rows.resize(sources.max_samples);
   std::ranges::sort(rows);
-  return select_rows(event.samples, rows);
+  return event.samples.subset(rows);
 }
 
 MergerSamples along_line_of_sight(const MergerSamples& samples, const CounterpartSource& host) {
@@ -60,7 +60,7 @@ MergerSamples along_line_of_sight(const MergerSamples& samples, const Counterpar
   }
   if (fixed) return samples;
   rows.resize(std::min(rows.size(), kLineOfSightSamples));
-  return select_rows(samples, rows);
+  return samples.subset(rows);
 }
 
 void add_samples(Checksum& checksum, const MergerSamples& samples, bool spins) {

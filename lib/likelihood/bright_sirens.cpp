@@ -16,10 +16,7 @@ constexpr std::int64_t kIntervals = 128;
 Counterpart resolved_counterpart(const Event& event) {
   Counterpart counterpart =
       event.counterpart.value();  // NOLINT(bugprone-unchecked-optional-access)
-  const Tensor log_distance = at::tensor(event.samples.distance, at::kDouble).log();
-  const double bandwidth =
-      log_distance.std(/*unbiased=*/false).item<double>() * std::pow(event.samples.size(), -0.2);
-  counterpart.sigma = std::max(counterpart.sigma, bandwidth * counterpart.redshift);
+  counterpart.sigma = std::max(counterpart.sigma, event.samples.bandwidth() * counterpart.redshift);
   return counterpart;
 }
 

@@ -58,6 +58,23 @@ struct Pieces : torch::CustomClassHolder {
   }
 };
 
+/// The ratio on each sample's row of hosts, at a survey's ln(1 + z), [B, n].
+Tensor host_ratios(const MergerSamples& samples, const Tensor& log1p_z) {
+  const HostRatios& hosts = *samples.hosts;
+  const auto last = static_cast<double>(hosts.nodes - 1);
+  const Tensor position =
+      ((log1p_z.clamp_min(1e-9).log() - hosts.origin) / hosts.step).clamp(0, last);
+  const Tensor node = position.detach().floor().clamp_max(last - 1);
+  const std::vector<std::int64_t> rows(samples.host_rows.begin(), samples.host_rows.end());
+  const Tensor index =
+      at::tensor(rows, at::kLong) * static_cast<std::int64_t>(hosts.nodes) + node.to(at::kLong);
+  // It is only read.
+  const Tensor values = at::from_blob(const_cast<float*>(hosts.values.data()),  // NOLINT(*-const-cast)
+                                      {std::ssize(hosts.values)}, at::kFloat);
+  return at::lerp(values.take(index).to(at::kDouble), values.take(index + 1).to(at::kDouble),
+                  position - node);
+}
+
 /// Recomputes each piece in the backward pass, whose graph would otherwise take kilobytes a sample.
 struct WeightsFunction : torch::autograd::Function<WeightsFunction> {
   static Tensor forward(AutogradContext* context, const Tensor& points,
@@ -110,22 +127,22 @@ std::vector<Tensor> direct_weights(const Population& population,
   const Tensor all = WeightsFunction::apply(points, pieces);
   variable_list weights =
       (evolves ? all.index_select(-1, pieces->order.argsort()) : all).split_with_sizes(sizes, -1);
-  for (std::size_t g = 0; g < catalog->events.size(); ++g) {
-    const Event& event = catalog->events[g];
-    if (!event.counterpart) continue;
-    const DistanceFactor factor = population.model.distance_factor(
-        population.at(points), at::tensor(event.samples.distance, at::kDouble), kExactIntervals);
-    weights[g] =
-        weights[g] * log_counterpart_density(factor.log1p_z, resolved_counterpart(event)).exp();
+  const Parameters parameters = population.at(points);
+  for (std::size_t g = 0; g < weights.size(); ++g) {
+    const MergerSamples& samples = *pieces->groups[g];
+    const bool bright = g < catalog->events.size() && catalog->events[g].counterpart;
+    if (!bright && samples.host_rows.empty()) continue;
+    const Tensor log1p_z = population.model.distance_factor(parameters, at::tensor(samples.distance, at::kDouble), kExactIntervals).log1p_z;
+    weights[g] = weights[g] * (bright ? log_counterpart_density(log1p_z, resolved_counterpart(catalog->events[g])).exp()
+                             : host_ratios(samples, log1p_z + population.model.survey_shift(parameters)));
   }
   return weights;
 }
 
-WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
-                       const Tensor& points, int threads) {
+WeightSums sum_groups(const std::vector<Tensor>& groups) {
   variable_list log_sums;
   variable_list concentrations;
-  for (const Tensor& weights : direct_weights(population, catalog, points, threads, true)) {
+  for (const Tensor& weights : groups) {
     // Much below this, the adjoint of a weight would overflow.
     constexpr double kLeastWeight = 1e-200;
     const Tensor top = weights.detach().amax(-1, true);

@@ -11,7 +11,6 @@ std::vector<Tensor> direct_weights(const Population& population,
                                    const Tensor& points, int threads, bool with_injections);
 
 /// Their sums.
-WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
-                       const Tensor& points, int threads);
+WeightSums sum_groups(const std::vector<Tensor>& groups);
 
 }  // namespace ligeia

@@ -61,7 +61,20 @@ struct AxisMap {
   [[nodiscard]] bool is_moderate() const {
     return fabsf(scale) + fabsf(shift) + fabsf(bias) < kModerate;
   }
+  bool operator==(const AxisMap&) const = default;
 };
+
+/// A sample lies at `ln(u) * scale + bias` nodes along its row of hosts.
+struct HostAxis {
+  float scale = 0;
+  float bias = 0;
+  int nodes = 0;  ///< Zero if the group has no hosts.
+
+  /// Just short of the last node, so that a next one exists.
+  [[nodiscard]] float last() const { return static_cast<float>(nodes - 1) * (1 - 0x1p-23F); }
+};
+/// Keeps the logarithm of a shifted u finite.
+inline constexpr float kLeastShifted = 1e-9F;
 
 /// `grid` holds the axis's origin and step.
 inline AxisMap axis_map(const double* grid, double shift) {

@@ -13,6 +13,7 @@
 #define HWY_TARGET_INCLUDE "likelihood/kernel.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/cache_control.h>
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 // clang-format on
 
@@ -41,14 +42,20 @@ struct alignas(64) Buffer {
 };
 constexpr Buffer<float> kZeros{};
 
-/// A chunk's place in one table.
-struct Lookup {
+/// A chunk's place in one or more tables.
+struct Place {
   Buffer<std::int32_t> index;
   Buffer<float> fraction;
+  Buffer<float> second_fraction;
+};
+
+struct Lookup {
+  Place own;  ///< For an Exponential, the fraction counts nodes from the last.
   Buffer<float> value;
   Buffer<float> slope;  ///< d value / du.
   Buffer<float> adjoint;
-  Buffer<float> second_fraction;
+  const Place* place = &own;  ///< Tables on the same axes share one.
+  bool has_adjoint = false;
 };
 
 /// The pairs of floats at `values + index[0]`, `values + index[2]` and so on. Plain 64-bit loads
@@ -128,6 +135,12 @@ class Sweep {
     for (const Power& power : input.powers) add_new(columns_, power.column);
     for (const std::size_t t : used_) {
       const Table& table = input.tables[t];
+      const auto alike = [&](std::size_t earlier) {
+        const Table& other = input.tables[earlier];
+        return earlier == t || (!table.exponential && !other.exponential && other.first == table.first &&
+                                other.second == table.second && other.rows == table.rows);
+      };
+      lookups_[t].place = &lookups_[*std::ranges::find_if(used_, alike)].own;
       for (const float* column : {table.first.column, table.second.column, table.rows}) {
         if (column != nullptr) add_new(columns_, column);
       }
@@ -146,9 +159,17 @@ class Sweep {
     for (std::size_t c = 0; c < columns_.size(); ++c) ahead_[c] = columns_[c] + later;
     upcoming_ = ahead_;
     find_common_factor(log2_scale);
+    if (group().hosts) weigh_by_hosts<WithSlopes>();
     for (const std::size_t t : used_) {
-      locate(input_.tables[t], lookups_[t]);
-      interpolate<WithSlopes>(input_.tables[t], lookups_[t]);
+      const Table& table = input_.tables[t];
+      Lookup& at = lookups_[t];
+      at.has_adjoint = false;
+      if (table.exponential) {
+        exponentiate(table.first, *table.exponential, at);
+        continue;
+      }
+      if (at.place == &at.own) locate(table, at.own);
+      interpolate<WithSlopes>(table, at);
     }
   }
 
@@ -176,16 +197,14 @@ class Sweep {
       store(hn::Mul(adjoint, load(common_ + i)), common_ + i);
       store(all(0), log1p_z_adjoint_ + i);
     });
-    for (const ScaledBranch& branch : weight) {
-      pull_back_branch(branch);
-      for (const std::size_t t : branch.factors) {
-        scatter(input_.tables[t], lookups_[t], adjoints.tables[t].data());
-      }
-    }
+    if (group().hosts) pull_back_hosts(adjoints);
+    for (const ScaledBranch& branch : weight) pull_back_branch(branch);
+    for (const std::size_t t : used_) scatter(input_.tables[t], lookups_[t], adjoints.tables[t].data());
     pull_back_common_factor(adjoints);
   }
 
  private:
+  [[nodiscard]] const Group& group() const { return layout_.groups[chunk_.group]; }
   [[nodiscard]] const float* samples(const float* column) const {
     return column != nullptr ? column + chunk_.first_sample : kZeros + 0;
   }
@@ -229,6 +248,57 @@ class Sweep {
     }
   }
 
+  /// Multiplies the common factor by H. Leaves d ln H / du in `hosts_.slope`.
+  template <bool WithSlopes>
+  void weigh_by_hosts() {
+    const HostAxis& axis = group().host_axis;
+    const float* rows = samples(layout_.host_rows.data());
+    const V scale = all(axis.scale);
+    const V last = all(axis.last());
+    for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+      const V u = hn::Max(hn::Add(load(log1p_z_ + i), all(input_.host_shift)), all(kLeastShifted));
+      const V free = hn::MulAdd(hn::Log(kTag, u), scale, all(axis.bias));
+      const V position = hn::Clamp(free, all(0), last);
+      const auto node = hn::ConvertInRangeTo(kIndexTag, position);
+      const auto row = hn::ConvertInRangeTo(kIndexTag, load(rows + i));
+      hn::Store(hn::MulAdd(row, hn::Set(kIndexTag, axis.nodes), node), kIndexTag, hosts_.own.index + i);
+      store(hn::Sub(position, hn::ConvertTo(kTag, node)), hosts_.own.fraction + i);
+      if constexpr (WithSlopes)
+        store(hn::IfThenElseZero(hn::Eq(free, position), hn::Div(scale, u)), hosts_.slope + i);
+    }
+    gather(group().hosts->values.data(), hosts_.own, [&](std::size_t i, V value, V rise) {
+      store(hn::Mul(load(common_ + i), value), common_ + i);
+      if constexpr (WithSlopes) {
+        const V relative = hn::Div(rise, hn::Max(value, all(HostRatios::kLeastRatio)));
+        store(hn::Mul(load(hosts_.slope + i), relative), hosts_.slope + i);
+      }
+    });
+  }
+
+  void pull_back_hosts(Adjoints& adjoints) {
+    V total = all(0);
+    for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+      const V adjoint = hn::Mul(load(log_adjoint_ + i), load(hosts_.slope + i));
+      store(adjoint, log1p_z_adjoint_ + i);
+      total = hn::Add(total, adjoint);
+    }
+    adjoints.host_shift += hn::ReduceSum(kTag, total);
+  }
+
+  void exponentiate(const TableAxis& axis, const Exponential& table, Lookup& at) const {
+    const float* column = samples(axis.column);
+    const auto last = static_cast<float>(axis.nodes - 1);
+    const V scale = all(axis.map.scale);
+    const V bias = all(axis.map.bias - last);
+    const V rise = all(table.log2_rise);
+    const V end = all(table.log2_last);
+    for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+      const V nodes = hn::Clamp(hn::MulAdd(load(column + i), scale, bias), all(-last), all(0));
+      store(nodes, at.own.fraction + i);
+      store(exp2(hn::Max(hn::MulAdd(nodes, rise, end), all(-127))), at.value + i);
+    }
+  }
+
   /// Calls `use(i, node, fraction)` with the samples' positions, held within [low, high].
   template <class Use>
   HWY_INLINE void for_each_position(const TableAxis& axis, float offset, V low, V high,
@@ -246,7 +316,7 @@ class Sweep {
     }
   }
 
-  void locate(const Table& table, Lookup& at) const {
+  void locate(const Table& table, Place& at) const {
     const V lane = hn::Iota(kTag, 0);
     const V top = all(static_cast<float>(table.stride() - 2));
     for_each_position(table.first, kRim, lane, hn::Sub(top, lane),
@@ -279,7 +349,7 @@ class Sweep {
 
   /// Calls `use(i, value, rise)` along the first axis.
   template <class Use>
-  HWY_INLINE void gather(const float* values, const Lookup& at, const Use& use) {
+  HWY_INLINE void gather(const float* values, const Place& at, const Use& use) {
     const std::array ahead{upcoming_[0], upcoming_[1]};
     if (upcoming_.size() > ahead.size()) upcoming_ = upcoming_.subspan(ahead.size());
     for (std::size_t block = 0, size = chunk_.size; block < size; block += kBlock) {
@@ -301,14 +371,14 @@ class Sweep {
   template <bool WithSlopes>
   void interpolate(const Table& table, Lookup& at) {
     const V shift = all(table.first.map.shift);
-    gather(table.values.data(), at, [&](std::size_t i, V value, V rise) {
+    gather(table.values.data(), *at.place, [&](std::size_t i, V value, V rise) {
       store(value, at.value + i);
       if constexpr (WithSlopes) store(hn::Mul(rise, shift), at.slope + i);
     });
     if (table.second.nodes == 1) return;
     const V second_shift = all(table.second.map.shift);
-    gather(table.values.data() + table.stride(), at, [&](std::size_t i, V value, V rise) {
-      const V marked = load(at.second_fraction + i);
+    gather(table.values.data() + table.stride(), *at.place, [&](std::size_t i, V value, V rise) {
+      const V marked = load(at.place->second_fraction + i);
       const V fraction = hn::Abs(marked);
       const V near = load(at.value + i);
       const V step = hn::Sub(value, near);
@@ -350,6 +420,8 @@ class Sweep {
   void pull_back_branch(const ScaledBranch& branch) {
     with_count(branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
       [[maybe_unused]] const std::array<Lookup*, sizeof...(F)> at{&lookups_[branch.factors[F]]...};
+      [[maybe_unused]] const std::array<const float*, sizeof...(F)> earlier{
+          (std::exchange(at[F]->has_adjoint, true) ? at[F]->adjoint + 0 : kZeros + 0)...};
       const V scale = all(branch.scale);
       for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
         const V seed = hn::Mul(load(common_ + i), scale);
@@ -357,7 +429,7 @@ class Sweep {
         [[maybe_unused]] const auto pull = [&](std::size_t own) {
           V adjoint = seed;
           ((adjoint = F == own ? adjoint : hn::Mul(adjoint, load(at[F]->value + i))), ...);
-          store(adjoint, at[own]->adjoint + i);
+          store(hn::Add(adjoint, load(earlier[own] + i)), at[own]->adjoint + i);
           of_log1p_z = hn::MulAdd(adjoint, load(at[own]->slope + i), of_log1p_z);
         };
         (pull(F), ...);
@@ -368,9 +440,10 @@ class Sweep {
 
   /// Adds `share(i)` of each sample's adjoint to its pair in `totals`.
   template <class Share>
-  HWY_INLINE void scatter_line(const Lookup& at, float* totals, const Share& share) {
+  HWY_INLINE void scatter_line(const Lookup& lookup, float* totals, const Share& share) {
+    const Place& at = *lookup.place;
     for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
-      const V of_value = share(i, load(at.adjoint + i));
+      const V of_value = share(i, load(lookup.adjoint + i));
       const V of_rise = hn::Mul(of_value, load(at.fraction + i));
       add_pairs(kTag, hn::InterleaveEven(kTag, of_value, of_rise), totals, at.index + i);
       add_pairs(kTag, hn::InterleaveOdd(kTag, of_value, of_rise), totals, at.index + (i + 1));
@@ -378,12 +451,24 @@ class Sweep {
   }
 
   void scatter(const Table& table, const Lookup& at, float* totals) {
+    if (table.exponential) {
+      V of_last = all(0);
+      V of_rise = all(0);
+      for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+        const V adjoint = hn::Mul(load(at.adjoint + i), load(at.value + i));
+        of_last = hn::Add(of_last, adjoint);
+        of_rise = hn::MulAdd(adjoint, load(at.own.fraction + i), of_rise);
+      }
+      totals[0] += hn::ReduceSum(kTag, of_last);
+      totals[1] += hn::ReduceSum(kTag, of_rise);
+      return;
+    }
     if (table.second.nodes == 1) {
       scatter_line(at, totals, [](std::size_t /*i*/, V adjoint) { return adjoint; });
       return;
     }
     const auto far = [&](std::size_t i, V adjoint) {
-      return hn::Mul(adjoint, hn::Abs(load(at.second_fraction + i)));
+      return hn::Mul(adjoint, hn::Abs(load(at.place->second_fraction + i)));
     };
     scatter_line(at, totals + 2 * table.stride(), far);
     scatter_line(at, totals,
@@ -435,6 +520,7 @@ class Sweep {
   Buffer<float> partial_{};
   Buffer<float> log_adjoint_{};
   Buffer<float> log1p_z_adjoint_{};
+  Lookup hosts_{};
   const Layout& layout_;
   const KernelInput& input_;
   std::vector<Lookup> lookups_;
@@ -464,7 +550,7 @@ Adjoints pull_back_shard(const Layout& layout, std::span<const Chunk> chunks,
                     .exponents = std::vector<double>(input.powers.size()),
                     .tables = std::vector<Floats>(input.tables.size())};
   for (const std::size_t t : sweep.used_tables()) {
-    adjoints.tables[t].resize(2 * input.tables[t].values.size());
+    adjoints.tables[t].resize(2 * std::max<std::size_t>(input.tables[t].values.size(), 1));
   }
   for (const Chunk& chunk : chunks) {
     const GroupSeed& seed = seeds[chunk.group];

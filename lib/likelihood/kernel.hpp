@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,14 @@ struct TableAxis {
   const float* column = nullptr;  ///< Null stands for zeros.
   AxisMap map;
   std::size_t nodes = 1;
+
+  bool operator==(const TableAxis&) const = default;
+};
+
+/// An exponential table, in base 2: its last value, and the rise from each node to the next.
+struct Exponential {
+  float log2_last = 0;
+  float log2_rise = 0;
 };
 
 struct Table {
@@ -34,6 +43,7 @@ struct Table {
   TableAxis first;
   TableAxis second;
   const float* rows = nullptr;
+  std::optional<Exponential> exponential;  ///< If set, there are no values.
 
   [[nodiscard]] std::size_t stride() const { return first.nodes + 2 * kRim; }
 };
@@ -54,6 +64,7 @@ struct KernelInput {
   std::vector<Power> powers;
   std::vector<Table> tables;
   float max_log1p_z = 0;
+  float host_shift = 0;
 };
 
 /// Writes the moments of each weight over each chunk to `moments`, [chunks, weights]. A group's
@@ -72,8 +83,9 @@ struct GroupSeed {
 struct Adjoints {
   std::vector<CellCubics<double>> cells;  ///< With log_density in base e.
   std::vector<double> exponents;          ///< In base e.
+  double host_shift = 0;
   /// For each entry of a table, the adjoints of the value and of the rise to the next value.
-  /// Empty for a table that the weight does not use.
+  /// Empty for a table that the weight does not use. An Exponential has one such pair, in base e.
   std::vector<Floats> tables;
 };
 

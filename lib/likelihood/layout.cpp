@@ -25,6 +25,13 @@ void check(const SampleColumns& samples, std::size_t column_count) {
       !std::ranges::all_of(samples.columns, sound)) {
     throw std::invalid_argument("FusedSum: each group needs the same finite, non-empty columns");
   }
+  if (!samples.hosts) return;
+  const HostRatios& hosts = *samples.hosts;
+  if (samples.host_rows.size() != samples.log_distance.size() || hosts.nodes < 2 ||
+      hosts.values.size() > std::numeric_limits<std::int32_t>::max() ||
+      std::ranges::max(samples.host_rows) >= std::min<std::size_t>(hosts.rows(), 1 << 24)) {
+    throw std::invalid_argument("FusedSum: each sample needs one of its hosts' rows");
+  }
 }
 
 /// Cuts `size` samples of the last group into runs and chunks.
@@ -45,12 +52,19 @@ void append_runs(Layout& layout, std::uint32_t cell, std::size_t size) {
   }
 }
 
-void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step) {
+void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step, bool any_hosts) {
   Group& group = layout.groups.emplace_back();
   group.log2_offset = std::ranges::max(samples.log_constant) * std::numbers::log2e;
   for (const auto& column : samples.columns) {
     const auto [low, high] = std::ranges::minmax(column);
     group.columns.push_back({static_cast<float>(low), static_cast<float>(high)});
+  }
+  float top_log2_ratio = 0;
+  if (const auto& hosts = group.hosts = samples.hosts) {
+    group.host_axis = {static_cast<float>(1 / hosts->step),
+                       static_cast<float>(-hosts->origin / hosts->step),
+                       static_cast<int>(hosts->nodes)};
+    top_log2_ratio = std::log2(std::ranges::max(hosts->values));
   }
   const auto position = [&](std::size_t i) { return samples.log_distance[i] / step - first_edge; };
   std::map<std::uint32_t, std::vector<std::size_t>> members;
@@ -67,11 +81,12 @@ void append_group(Layout& layout, const SampleColumns& samples, double first_edg
       top = std::max(top, constant);
       layout.log2_constant.push_back(slot < indices.size() ? constant : kWeightless);
       layout.fraction.push_back(static_cast<float>(position(i) - cell));
+      if (any_hosts) layout.host_rows.push_back(samples.hosts ? static_cast<float>(samples.host_rows[i]) : 0);
       for (std::size_t c = 0; c < layout.columns.size(); ++c) {
         layout.columns[c].push_back(static_cast<float>(samples.columns[c][i]));
       }
     }
-    group.cells.push_back({.index = cell, .top_log2_constant = top});
+    group.cells.push_back({.index = cell, .top_log2_constant = top + top_log2_ratio});
     append_runs(layout, cell, padded);
   }
 }
@@ -83,10 +98,12 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   double first_edge = std::numeric_limits<double>::infinity();
   double last_edge = -first_edge;
   std::size_t capacity = 0;
+  bool any_hosts = false;
   for (std::size_t g = 0; g < group_count; ++g) {
     const SampleColumns samples = source(g);
     if (g == 0) columns.resize(samples.columns.size());
     check(samples, columns.size());
+    any_hosts = any_hosts || samples.hosts;
     const auto [low, high] = std::ranges::minmax(samples.log_distance);
     first_edge = std::min(first_edge, std::floor(low / distance_step));
     last_edge = std::max(last_edge, std::floor(high / distance_step) + 2);
@@ -100,9 +117,10 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   }
   fraction.reserve(capacity);
   log2_constant.reserve(capacity);
+  if (any_hosts) host_rows.reserve(capacity);
   for (Floats& column : columns) column.reserve(capacity);
   for (std::size_t g = 0; g < group_count; ++g) {
-    append_group(*this, source(g), first_edge, distance_step);
+    append_group(*this, source(g), first_edge, distance_step, any_hosts);
   }
 }
 

@@ -38,6 +38,8 @@ struct Group {
   double log2_offset = 0;  ///< Taken out of the samples' log2_constant.
   std::vector<CellBound> cells;
   std::vector<Range> columns;
+  std::shared_ptr<const HostRatios> hosts;
+  HostAxis host_axis;
 };
 
 /// The samples in float32, sorted by group and then by distance cell. Cell i lies between nodes
@@ -54,6 +56,7 @@ struct Layout {
   Floats fraction;  ///< A sample's place in its cell, from 0 to 1.
   Floats log2_constant;
   std::vector<Floats> columns;
+  Floats host_rows;  ///< Empty if no group has hosts.
   std::vector<Run> runs;
   std::vector<Chunk> chunks;
   std::vector<Group> groups;

@@ -2,11 +2,13 @@
 
 #include <ATen/ATen.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "bright_sirens.hpp"
 #include "direct.hpp"
+#include "kernel_density.hpp"
 #include "tabulation.hpp"
 
 namespace ligeia {
@@ -46,8 +48,12 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
   for (const MergerSamples* group : catalog_->groups()) {
     TORCH_CHECK(!model.has_spins() || group->has_spins(), "Likelihood: the model needs spins");
   }
-  if (!catalog_->events.empty())
+  if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); })) {
+    kernel_density_ = std::make_shared<KernelDensity>(*catalog_, /*binned=*/true);
+    tabulation_ = std::make_shared<Tabulation>(model, kernel_density_->bins_as_events(*catalog_), options);
+  } else if (!catalog_->events.empty()) {
     tabulation_ = std::make_shared<Tabulation>(model, *catalog_, options);
+  }
   if (!catalog_->nearby.empty()) nearby_ = std::make_shared<NearbySirens>(catalog_->nearby);
 }
 
@@ -84,6 +90,13 @@ Estimate Likelihood::estimate(const Parameters& parameters, const WeightSums& su
   return result;
 }
 
+Estimate Likelihood::from_fused(const Parameters& parameters, const WeightSums& sums,
+                                const Tensor& valid) const {
+  return estimate(parameters,
+                  kernel_density_ ? (*kernel_density_)(population_.model, parameters, sums) : sums,
+                  valid, false);
+}
+
 Estimate Likelihood::without_population(const Parameters& parameters, bool direct) const {
   const Tensor anywhere = at::ones({1}, at::kDouble);
   return estimate(parameters, {parameters.constant(0), parameters.constant(1)},
@@ -94,7 +107,7 @@ Estimate Likelihood::fused(const Tensor& points) const {
   const Parameters parameters = population_.at(points);
   if (!tabulation_) return without_population(parameters, false);
   const auto [sums, valid] = tabulation_->sum(parameters);
-  return estimate(parameters, sums[0], valid, false);
+  return from_fused(parameters, sums[0], valid);
 }
 
 Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points,
@@ -102,14 +115,19 @@ Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points
   if (!tabulation_) return {fused(points.detach()), fused(points)};
   const Parameters parameters = population_.at(points);
   const auto [sums, valid] = tabulation_->sum(parameters, width);
-  return {.exact = estimate(population_.at(points.detach()), sums[0], valid, false),
-          .smoothed = estimate(parameters, sums[1], valid, false)};
+  return {.exact = from_fused(population_.at(points.detach()), sums[0], valid),
+          .smoothed = from_fused(parameters, sums[1], valid)};
 }
 
 Estimate Likelihood::direct(const Tensor& points) const {
   const Parameters parameters = population_.at(points);
   if (!tabulation_) return without_population(parameters, true);
-  return estimate(parameters, direct_sums(population_, catalog_, points, options_.threads),
+  const std::vector<Tensor> weights = direct_weights(population_, catalog_, points, options_.threads, true);
+  WeightSums sums = sum_groups(weights);
+  if (kernel_density_) {
+    sums = KernelDensity(*catalog_, /*binned=*/false).from_samples(population_.model, parameters, weights, sums);
+  }
+  return estimate(parameters, sums,
                   at::ones({points.size(0)}, at::kBool), true);
 }
 

@@ -38,7 +38,9 @@ PointTables::PointTables(const Layout& layout, const WeightForm& form, at::Tenso
   const TableList list(form);
   const std::span<double> log1p_z = row(tables[TableList::kLog1pZ]);
   const std::span<double> log_density = row(tables[TableList::kLogDensity]);
-  finite_ = is_moderate(log1p_z) && is_moderate(log_density);
+  const std::span<double> host_shift = row(tables[TableList::kHostShift]);
+  finite_ = is_moderate(log1p_z) && is_moderate(log_density) && is_moderate(host_shift);
+  input_.host_shift = static_cast<float>(host_shift[0]);
   input_.max_log1p_z = static_cast<float>(form.max_log1p_z);
   input_.cells.resize(log1p_z.size() - 3);
   for (std::size_t cell = 0; cell < input_.cells.size(); ++cell) {
@@ -82,6 +84,12 @@ void PointTables::add_table(const Factor& factor, const at::Tensor& values,
   finite_ = finite_ && std::isfinite(as_array(all).sum());
   const double scale = table_scales_.emplace_back(std::max(as_array(all).maxCoeff(), kLeastScale));
   const std::size_t nodes = table.first.nodes;
+  if (factor.exponential) {
+    table.exponential = {static_cast<float>(std::log2(all[nodes - 1] / scale)),
+                         static_cast<float>(std::log2(all[nodes - 1] / all[nodes - 2]))};
+    finite_ = finite_ && std::isfinite(table.exponential->log2_last + table.exponential->log2_rise);
+    return;
+  }
   table.values.resize(all.size() / nodes * table.stride());
   for (std::size_t line = 0; line < all.size() / nodes; ++line) {
     float* inner = &table.values[line * table.stride() + kRim];
@@ -186,6 +194,7 @@ void PointTables::pull_back(std::size_t which, const at::Tensor& sums, const at:
       Eigen::Vector4d::Map(&gradient[cell]) += cubic_through_nodes().transpose() * total;
     }
   }
+  for (const Adjoints& shard : shards) row(gradients[TableList::kHostShift])[0] += shard.host_shift;
   for (std::size_t p = 0; p < form_.powers.size(); ++p) {
     double& gradient = row(gradients[TableList::kExponents + p])[0];
     for (const Adjoints& shard : shards) gradient += shard.exponents[p];
@@ -206,6 +215,13 @@ void PointTables::write_table_gradient(std::size_t table, const std::vector<Adjo
   const std::size_t nodes = input_.tables[table].first.nodes;
   const std::size_t stride = input_.tables[table].stride();
   const double unit = 1 / table_scales_[table];
+  if (const auto& exponential = input_.tables[table].exponential) {
+    const double last = std::exp2(static_cast<double>(exponential->log2_last));
+    const double growth = std::exp2(static_cast<double>(exponential->log2_rise));
+    gradient[nodes - 1] = (static_cast<double>(pairs[0]) + pairs[1]) * unit / last;
+    gradient[nodes - 2] = -pairs[1] * growth * unit / last;
+    return;
+  }
   const float* pair = pairs.data();
   for (std::size_t start = 0; start < gradient.size(); start += nodes) {
     double previous_rise = 0;

@@ -6,11 +6,12 @@
 
 namespace ligeia::fused {
 
-/// WeightTables as one list: u, ln R, the exponents, the values and the grids.
+/// WeightTables as one list: u, ln R, the hosts' shift, the exponents, the values and the grids.
 struct TableList {
   static constexpr std::size_t kLog1pZ = 0;
   static constexpr std::size_t kLogDensity = 1;
-  static constexpr std::size_t kExponents = 2;
+  static constexpr std::size_t kHostShift = 2;
+  static constexpr std::size_t kExponents = 3;
 
   explicit TableList(const WeightForm& form)
       : values(kExponents + form.powers.size()),

@@ -144,16 +144,18 @@ class Tabulation::Form {
   std::size_t add_power(const Tensor& power) {
     return once(power, kLogRatio, [&] {
       const Tensor nodes = even_nodes(owner_.least_log_ratio_, 0, kUnitNodes << owner_.refinement_);
-      return add(Coordinate{kLogRatio}, (power * nodes).exp(), grid_of(nodes));
+      const Tensor values = (power * nodes).exp();
+      if (evolves(values)) return add(Coordinate{kLogRatio}, values, grid_of(nodes));
+      return add({.axes = {{kLogRatio}}, .exponential = true}, values.flatten(0, -2), grid_of(nodes));
     });
   }
 
   /// It differs between samples, and only some branches have it.
   std::size_t add_chi_weight() {
-    const Tensor nodes = even_nodes(-8, 24, 2048);
-    // Linear interpolation of exp() is high by step^2 / 12 on average.
-    const Tensor values = nodes.exp() / (1 + std::pow(32.0 / 2047, 2) / 12);
-    return add(Coordinate{kChiWeight}, values, grid_of(nodes));
+    return once({}, kChiWeight, [&] {
+      const Tensor nodes = even_nodes(-8, 24, 2048);
+      return add({.axes = {{kChiWeight}}, .exponential = true}, nodes.exp(), grid_of(nodes));
+    });
   }
 
   const Tabulation& owner_;
@@ -218,6 +220,10 @@ SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group) con
     for (const double value : spin_columns(samples, i, chi_eff))
       result.columns[column++][i] = value;
   }
+  if (!samples.host_rows.empty()) {
+    result.hosts = samples.hosts;
+    result.host_rows = samples.host_rows;
+  }
   if (counterparts_.values.defined()) {
     const double row = counterparts_.rows[group];
     const double redshift = row > 0 ? resolved_counterpart(catalog.events[group]).redshift : 0;
@@ -248,6 +254,7 @@ Tabulation::Result Tabulation::sum(const Parameters& parameters, const Tensor& w
                                  ? parameters
                                  : model_.at_redshift(parameters, log1p_z.expm1().view({-1, 1, 1}));
   Form form(*this, distance);
+  if (model_.photo_z_bias) form.tables.host_shift = model_.survey_shift(parameters);
   const auto add = [&](const Tensor& smoothing, bool differentiated) {
     const Axes axes{mass_axis(parameters, smoothing), unit, unit};
     form.add_sum(model_.terms(evolved, axes), axes, log1p_z, differentiated);

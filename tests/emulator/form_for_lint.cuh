@@ -18,6 +18,7 @@ constexpr int kPassBlocks = 1;
 constexpr long long kUsedColumns = 15, kLog1pZ = 0, kLogDensity = 0, kPieces = 0, kAdjoints = 0;
 constexpr long long kPointState = 0, kTableStates = 0, kCellStates = 0, kGroupStates = 0;
 constexpr long long kLog1pZGradient = 0, kLogDensityGradient = 0, kCellAdjoints = 0;
+constexpr long long kHostShift = 0, kHostShiftGradient = 0;
 constexpr float kMaxLog1pZ = 3;
 
 }  // namespace ligeia::gpu

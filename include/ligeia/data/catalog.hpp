@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "ligeia/data/hosts.hpp"
 
 namespace ligeia {
 
@@ -28,8 +32,19 @@ struct MergerSamples {
   std::vector<double> dec;  ///< Radians.
   double spin_max = 0.99;
 
+  /// Null where the hosts are uniform in comoving volume.
+  std::shared_ptr<const HostRatios> hosts;
+  /// Each sample's row of `hosts`. Empty if its event's patches take the rows in turn instead.
+  std::vector<std::uint32_t> host_rows;
+
   [[nodiscard]] std::size_t size() const { return prior.size(); }
   [[nodiscard]] bool has_spins() const { return a_1.size() == size(); }
+  /// Those rows, with no hosts.
+  [[nodiscard]] MergerSamples subset(const std::vector<std::size_t>& rows) const;
+  /// The standard deviation of ln D.
+  [[nodiscard]] double log_distance_spread() const;
+  /// The width in ln D that the samples can resolve, by Scott's rule.
+  [[nodiscard]] double bandwidth() const;
 };
 
 /// The cosmological redshift of an event's host, and its Gaussian error.
@@ -44,6 +59,8 @@ struct Event {
   MergerSamples samples;
   /// The samples then lie along its line of sight.
   std::optional<Counterpart> counterpart;
+  /// If there are any, the event's term is a kernel density estimate in each.
+  std::vector<SkyPatch> patches;
 };
 
 /// The simulated signals that a search found, out of `generated`.

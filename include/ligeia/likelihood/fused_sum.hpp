@@ -23,6 +23,7 @@ class GpuSamples;
 struct WeightTables {
   at::Tensor log1p_z;      ///< u at FusedSum::distances(), [B, n].
   at::Tensor log_density;  ///< ln R there, [B, n].
+  at::Tensor host_shift;   ///< [B, 1], or undefined for zero.
   /// One for each of the form's powers, [B, 1].
   std::vector<at::Tensor> exponents;
   /// One for each of the form's factors, not negative: [B, (rows,) (second axis,) first axis].
@@ -47,7 +48,6 @@ class FusedSum {
  public:
   /// `distance_step` is the spacing of distances() in ln D. With `gpu`, a GpuReplay on that card
   /// can repeat the sum.
-
   FusedSum(std::size_t groups, const GroupSource& source, double distance_step, int threads,
            const std::shared_ptr<Gpu>& gpu = nullptr);
 

@@ -50,6 +50,7 @@ struct LikelihoodOptions {
   std::shared_ptr<Gpu> gpu;
 };
 
+class KernelDensity;
 class NearbySirens;
 class Tabulation;
 
@@ -80,6 +81,8 @@ class Likelihood {
  private:
   [[nodiscard]] Estimate estimate(const Parameters& parameters, const WeightSums& sums,
                                   const Tensor& valid, bool direct) const;
+  [[nodiscard]] Estimate from_fused(const Parameters& parameters, const WeightSums& sums,
+                                    const Tensor& valid) const;
   [[nodiscard]] Estimate without_population(const Parameters& parameters, bool direct) const;
 
   Population population_;
@@ -88,6 +91,7 @@ class Likelihood {
   Tensor counts_;
   std::shared_ptr<const Tabulation> tabulation_;  ///< Null with no population.
   std::shared_ptr<const NearbySirens> nearby_;
+  std::shared_ptr<const KernelDensity> kernel_density_;  ///< Null unless an event has patches.
 };
 
 }  // namespace ligeia

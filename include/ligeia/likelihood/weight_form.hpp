@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <vector>
+
+#include "ligeia/data/hosts.hpp"
 
 namespace ligeia {
 
@@ -13,6 +17,9 @@ struct SampleColumns {
   std::vector<double> log_distance;  ///< ln(D / Mpc).
   std::vector<double> log_constant;  ///< ln c.
   std::vector<std::vector<double>> columns;
+  /// If set, each weight has the factor H: its row of these, at u + WeightTables::host_shift.
+  std::shared_ptr<const HostRatios> hosts;
+  std::vector<std::uint32_t> host_rows;
 };
 using GroupSource = std::function<SampleColumns(std::size_t group)>;
 
@@ -28,6 +35,9 @@ struct Factor {
   std::vector<Coordinate> axes;
   /// A column of whole numbers that picks one of several tables, such as a sky pixel's.
   std::optional<std::size_t> row_column;
+  /// Promises one unshifted axis, and values whose logarithm is linear along it. They may then be
+  /// computed from the last two, in place of a lookup.
+  bool exponential = false;
 };
 
 /// A product of factors, by their indices.
@@ -36,7 +46,7 @@ inline constexpr std::size_t kMaxBranchFactors = 8;
 
 /// How a sample's weight is put together:
 ///
-///     w = c * R(D) * exp(sum of exponent * column) * (sum over branches of their factors' product)
+///     w = c * R(D) * H * exp(sum of exponent * column) * (sum over branches of their factors)
 struct WeightForm {
   std::vector<std::size_t> powers;  ///< The columns that have an exponent.
   std::vector<Factor> factors;

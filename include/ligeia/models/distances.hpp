@@ -25,4 +25,7 @@ Redshifts find_redshifts(const Cosmology& cosmology, const Propagation& propagat
                          const Parameters& parameters, const Tensor& distance,
                          std::int64_t intervals);
 
+/// The all-sky dVc/du in Mpc^3 at u = ln(1 + z), [B, n]. u must rise from near 0 in small steps.
+Tensor volume_slopes(const Cosmology& cosmology, const Parameters& parameters, const Tensor& u);
+
 }  // namespace ligeia

@@ -15,6 +15,7 @@ struct DistanceFactor {
   /// ln[psi (dVc/dz) / ((1 + z)^3 dD/dz)], [B, n]: the rate per detector-frame time, with the
   /// Jacobian to detector-frame (m1, m2, D).
   Tensor log_density;
+  Tensor log_jacobian;  ///< That Jacobian alone: -ln[(1 + z)^2 dD/dz].
   Tensor valid;  ///< bool [B]: false where D(z) folds or a component's requirement fails.
 };
 
@@ -63,6 +64,8 @@ struct Model {
   std::vector<std::string> evolving;
   /// Whether the local rate R0 is a parameter, and the likelihood Poisson's.
   bool poisson = false;
+  /// Whether a galaxy survey's 1 + z is the true one times 1 + the parameter photo_z_bias.
+  bool photo_z_bias = false;
 
   /// The components' declarations joined. Components that declare one name share the parameter.
   [[nodiscard]] Declaration declaration() const;
@@ -75,6 +78,9 @@ struct Model {
   /// `distance` is in Mpc, [n]; see find_redshifts() for `intervals`.
   [[nodiscard]] DistanceFactor distance_factor(const Parameters& parameters, const Tensor& distance,
                                                std::int64_t intervals) const;
+
+  /// A survey's ln(1 + z) less the true one, [B, 1].
+  [[nodiscard]] Tensor survey_shift(const Parameters& parameters) const;
 
   /// The parameters at `redshift`, [Z, B or 1, 1]. Those that evolve are [Z, B, 1], and the others
   /// [1, B, 1].
@@ -123,6 +129,7 @@ struct ModelNames {
   std::vector<SubpopulationNames> subpopulations;
   std::vector<std::string> evolving;
   bool poisson = false;
+  bool photo_z_bias = false;
 };
 
 /// Throws InputError for an unknown name or a combination that has no meaning.
