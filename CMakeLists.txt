@@ -39,6 +39,7 @@ add_library(ligeia_plain OBJECT
   lib/core/parallel.cpp
   lib/core/version.cpp
   lib/data/catalog.cpp
+  lib/likelihood/gaussian_sums.cpp
   lib/likelihood/kernel.cpp
   lib/likelihood/layout.cpp
   lib/likelihood/spin_columns.cpp
@@ -143,7 +144,8 @@ if(LIGEIA_PACKED_HEADERS)
   target_include_directories(ligeia_base SYSTEM INTERFACE ${LIGEIA_PACKED_HEADERS})
   target_compile_definitions(ligeia_base INTERFACE FMT_HEADER_ONLY)
   # Without its library, Highway cannot choose among instruction sets at run time.
-  set_source_files_properties(lib/likelihood/kernel.cpp lib/replay/loops.cpp PROPERTIES
+  set_source_files_properties(
+    lib/likelihood/gaussian_sums.cpp lib/likelihood/kernel.cpp lib/replay/loops.cpp PROPERTIES
     COMPILE_DEFINITIONS "HWY_HEADER_ONLY;HWY_COMPILE_ONLY_STATIC" COMPILE_OPTIONS "-march=haswell;-maes")
   return()
 endif()
@@ -157,14 +159,20 @@ find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(Parquet REQUIRED)
+find_library(CFITSIO cfitsio REQUIRED)
+find_library(HEALPIX healpix_cxx REQUIRED)
 target_include_directories(ligeia_base SYSTEM INTERFACE $<BUILD_INTERFACE:${BOOST_HEADERS}>)
 target_link_libraries(ligeia_base INTERFACE Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenSSL::Crypto)
+target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy::hwy OpenSSL::Crypto
+  ${CFITSIO} ${HEALPIX} ${CMAKE_DL_LIBS})
 target_link_libraries(ligeia PRIVATE HighFive::HighFive)
 target_sources(ligeia_plain PRIVATE
   lib/analysis/checkpoint.cpp
   lib/analysis/data_config.cpp
   lib/analysis/fit_report.cpp
+  lib/analysis/galaxy_config.cpp
+  lib/analysis/galaxy_report.cpp
   lib/analysis/json_input.cpp
   lib/analysis/posterior_file.cpp
   lib/analysis/report.cpp
@@ -181,7 +189,23 @@ target_sources(ligeia_plain PRIVATE
   lib/data/plain_layout.cpp
   lib/data/sampling_prior.cpp
   lib/data/sources.cpp
-  lib/data/table.cpp)
+  lib/data/table.cpp
+  lib/galaxies/attach_hosts.cpp
+  lib/galaxies/fits.cpp
+  lib/galaxies/footprint.cpp
+  lib/galaxies/localisation.cpp
+  lib/galaxies/luminosity_counts.cpp
+  lib/galaxies/luminosity_fit.cpp
+  lib/galaxies/photometry.cpp
+  lib/galaxies/prior_file.cpp
+  lib/galaxies/redshift_prior.cpp
+  lib/galaxies/row_stream.cpp
+  lib/galaxies/sightlines.cpp
+  lib/galaxies/sky.cpp
+  lib/galaxies/sky_map.cpp
+  lib/galaxies/store.cpp
+  lib/galaxies/survey.cpp
+  lib/simulate/mock_survey.cpp)
 target_sources(ligeia PRIVATE
   lib/analysis/combine.cpp
   lib/analysis/compare.cpp
@@ -189,6 +213,7 @@ target_sources(ligeia PRIVATE
   lib/analysis/evaluate.cpp
   lib/analysis/export.cpp
   lib/analysis/fit.cpp
+  lib/analysis/galaxies.cpp
   lib/analysis/population_config.cpp
   lib/analysis/population_summary.cpp
   lib/analysis/prior_config.cpp
@@ -196,7 +221,14 @@ target_sources(ligeia PRIVATE
   lib/analysis/results.cpp
   lib/analysis/run.cpp
   lib/analysis/scan.cpp
+  lib/simulate/dark_mock.cpp
   lib/simulate/simulate_files.cpp)
+
+add_library(ligeia_parquet MODULE lib/galaxies/parquet.cpp)
+target_include_directories(ligeia_parquet PRIVATE lib)
+target_link_libraries(ligeia_parquet PRIVATE ligeia_base Parquet::parquet_shared)
+add_dependencies(ligeia ligeia_parquet)
+set_property(TARGET ligeia APPEND PROPERTY BUILD_RPATH $ORIGIN)
 
 # Readers spend their time in libraries, and -O1 compiles them faster.
 file(GLOB readers lib/data/*.cpp)
@@ -215,9 +247,9 @@ target_link_libraries(ligeia_targets PUBLIC ligeia_base)
 target_include_directories(ligeia_targets PUBLIC bench)
 
 include(CMakePackageConfigHelpers)
-set_target_properties(ligeia ligeia_cli PROPERTIES
+set_target_properties(ligeia ligeia_cli ligeia_parquet PROPERTIES
   INSTALL_RPATH "$ORIGIN/../lib;${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ligeia_cli)
+install(TARGETS ligeia_cli ligeia_parquet LIBRARY DESTINATION lib)
 install(TARGETS ligeia ligeia_base EXPORT ligeia LIBRARY DESTINATION lib)
 install(DIRECTORY include/ligeia DESTINATION include)
 install(EXPORT ligeia NAMESPACE ligeia:: FILE ligeia-targets.cmake DESTINATION lib/cmake/ligeia)

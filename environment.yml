@@ -6,7 +6,7 @@ dependencies:
   # Libraries
   - pytorch=2.14.*=cpu*
   - eigen=5.0
-  - hdf5=2.2
+  - hdf5=2.1
   - highfive=3.3
   - libboost-headers=1.91
   - nlohmann_json=3.12
@@ -14,6 +14,9 @@ dependencies:
   - libhwy=1.4
   - fmt=12.1
   - openssl=3
+  - healpix_cxx=3.83
+  - cfitsio=4.6
+  - libparquet=25
   # Build
   - cxx-compiler=2.0
   - cmake=4

@@ -35,6 +35,7 @@ bool show(const std::string& name, const Disagreement& found) {
 /// The general form, and `points` prior draws of each of the first `models` models.
 bool compare_models(const std::shared_ptr<Gpu>& gpu, std::size_t models, std::size_t points) {
   bool agree = show("every feature of a weight form", compare_general_form(gpu));
+  agree &= show("dark sirens", compare_dark_sirens(gpu));
   const auto catalog = mock_catalog();
   const std::vector<ModelNames> all = every_model();
   for (const ModelNames& names : std::span(all).first(std::min(models, all.size()))) {

@@ -9,6 +9,7 @@
 #include "ligeia/analysis/evaluate.hpp"
 #include "ligeia/analysis/export.hpp"
 #include "ligeia/analysis/fit.hpp"
+#include "ligeia/analysis/galaxies.hpp"
 #include "ligeia/analysis/run.hpp"
 #include "ligeia/analysis/scan.hpp"
 #include "ligeia/core/error.hpp"
@@ -116,7 +117,19 @@ int bench(const Arguments& arguments) {
 
 int make_mock(const Arguments& arguments) {
   simulate_files(arguments.config, arguments.folder, arguments.seed, arguments.overwrite);
-  fmt::print("Wrote events.h5 and injections.h5 to {}\n", arguments.folder);
+  fmt::print("Wrote the mock to {}\n", arguments.folder);
+  return kDone;
+}
+
+int galaxies(const Arguments& arguments) {
+  const std::string report = process_galaxies(arguments.config, arguments.folder,
+                                              {.seed = arguments.seed,
+                                               .threads = arguments.threads,
+                                               .overwrite = arguments.overwrite,
+                                               .on_progress = [](const Progress& progress) {
+                                                 fmt::print(stderr, "{}\n", progress.status);
+                                               }});
+  fmt::print("\n{}Results are in {}\n", report, arguments.folder);
   return kDone;
 }
 
@@ -172,7 +185,8 @@ int dispatch(int count, char** words) {
   CLI::App* eval_command = add("eval", "Print ln L, its variance and their gradients", evaluate);
   CLI::App* bench_command = add("bench", "Time one value and one NUTS step", bench);
   CLI::App* simulate_command = add("simulate", "Write a mock catalogue", make_mock);
-
+  CLI::App* galaxies_command =
+      add("galaxies", "Turn a galaxy survey into a redshift prior", galaxies);
   add("inspect", "Say what a file holds and how it would be read", inspect);
   CLI::App* prepare_command = add("prepare", "Pack a config's data into two small files", prepare);
   CLI::App* combine_command =
@@ -180,15 +194,15 @@ int dispatch(int count, char** words) {
   CLI::App* export_command =
       add("export", "Write a run for bilby, popsummary or as CSV", export_file);
 
-  for (CLI::App* command : {run_command, fit_command, simulate_command, prepare_command,
-                            combine_command, export_command}) {
+  for (CLI::App* command : {run_command, fit_command, simulate_command, galaxies_command,
+                            prepare_command, combine_command, export_command}) {
     command
         ->add_option("-o,--output", arguments.folder,
                      command == export_command ? "The file to write" : "The folder to write to")
         ->required();
     command->add_flag("--overwrite", arguments.overwrite, "Replace what is there");
   }
-  for (CLI::App* command : {run_command, fit_command, simulate_command}) {
+  for (CLI::App* command : {run_command, fit_command, simulate_command, galaxies_command}) {
     command->add_option("--seed", arguments.seed, "Takes the place of the config's seed");
   }
   combine_command
@@ -217,6 +231,8 @@ int dispatch(int count, char** words) {
         ->capture_default_str()
         ->check(CLI::IsMember({"cpu", "cuda"}));
   }
+  galaxies_command->add_option("--threads", arguments.threads, "Default: every core")
+      ->check(CLI::Range(1, 1024));
   fit_command->add_flag_callback(
       "--map", [&] { arguments.fit.objective = Objective::posterior; },
       "Maximise the posterior, not the likelihood");

@@ -34,8 +34,8 @@ catch_discover_tests(likelihood_tests)
 # With one thread each, the topics share the cores best. They are long, so they start first.
 set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
-foreach(topic bad_input bright_sirens evidence fit install models population prior_files
-    reference_values releases resume run scan simulate)
+foreach(topic bad_input bright_sirens dark_sirens evidence fit install models population
+    prior_files reference_values releases resume run scan simulate surveys)
   add_test(NAME "program: ${topic}"
     COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider test_${topic}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)

@@ -80,6 +80,19 @@ inline void compare(SirenProblem& on_gpu, SirenProblem& on_cpu, const Eigen::Mat
     found.left_to_cpu = on_gpu.left_to_cpu();
 }
 
+/// By lookups and by kernel density estimates at once.
+inline Disagreement compare_dark_sirens(const std::shared_ptr<Gpu>& gpu) {
+  SirenProblem on_cpu =
+      wide_problem({.mass = "power_law", .photo_z_bias = true}, dark_mock_catalog(true));
+  SirenProblem on_gpu = moved_to(gpu, on_cpu);
+  Disagreement found;
+  compare(on_gpu, on_cpu, telling_points(on_cpu, 2), {.kind = Request::Kind::force, .penalty = 2},
+          found);
+  // The estimates' integrals have no kernel for the card.
+  found.left_to_cpu.erase("a kernel");
+  return found;
+}
+
 /// On every feature of a WeightForm. Table 0 has a stretch of zeros, whose adjoints count too.
 inline Disagreement compare_general_form(const std::shared_ptr<Gpu>& gpu) {
   using namespace general_form;

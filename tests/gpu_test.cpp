@@ -45,6 +45,10 @@ TEST_CASE("Emulated kernels give the CPU's values, forces and gradients") {
               {.kind = Kind::gradients}, {.rule = Stability::Rule::effective_samples});
 }
 
+TEST_CASE("Emulated kernels give the CPU's forces for dark sirens") {
+  check(compare_dark_sirens(std::make_shared<EmulatedGpu>()));
+}
+
 TEST_CASE("A catalogue that is too large for the card is refused with the sizes") {
   using Catch::Matchers::ContainsSubstring;
   const auto gpu = std::make_shared<EmulatedGpu>();
@@ -61,6 +65,7 @@ TEST_CASE("The kernels compile for sm_80 and sm_90 with no spills") {
 #ifdef LIGEIA_CUDA
   const auto gpu = std::make_shared<EmulatedGpu>();
   check_model(gpu, {.mass = "3spl", .secondary = "gaussian_ratio"}, kForce);
+  check(compare_dark_sirens(gpu));
   for (const int architecture : {80, 90}) {
     for (const std::string& source : gpu->sources) {
       const gpu::Binary binary = gpu::compile_kernels(source, architecture, /*with_report=*/true);
@@ -82,6 +87,7 @@ TEST_CASE("A real GPU matches the CPU for every model") {
     SKIP(error.what());
   }
   check(compare_general_form(gpu));
+  check(compare_dark_sirens(gpu));
   for (const ModelNames& names : every_model()) check_model(gpu, names, kForce);
 }
 

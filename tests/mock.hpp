@@ -40,6 +40,31 @@ inline std::shared_ptr<const Catalog> mock_catalog() {
   return std::make_shared<const Catalog>(std::move(catalog));
 }
 
+/// With hosts in waves along each line of sight. Every other event has sky patches, if asked.
+inline std::shared_ptr<const Catalog> dark_mock_catalog(bool with_patches) {
+  constexpr std::uint32_t kRows = 3;
+  HostRatios hosts = kernel_density_grid();
+  for (std::size_t i = 0; i < kRows * hosts.nodes; ++i)
+    hosts.values.push_back(1 + 0.9F * std::sin(static_cast<float>(i) / 12));
+  const auto shared = std::make_shared<const HostRatios>(hosts);
+  Catalog catalog = *mock_catalog();
+  for (std::size_t e = 1; e < catalog.events.size(); ++e) {
+    Event& event = catalog.events[e];
+    event.samples.hosts = shared;
+    if (with_patches && e % 2 == 0) event.patches.assign(kRows, {1.0 / kRows});
+    for (std::uint32_t i = 0; i < event.samples.size(); ++i) {
+      if (event.patches.empty()) {
+        event.samples.host_rows.push_back(i % kRows);
+      } else {
+        event.patches[i % kRows].samples.push_back(i);
+      }
+    }
+  }
+  catalog.injections.found.hosts = shared;
+  catalog.injections.found.host_rows.resize(catalog.injections.found.size());
+  return std::make_shared<const Catalog>(std::move(catalog));
+}
+
 /// Between them, these use every component.
 inline std::vector<ModelNames> every_model() {
   return {
@@ -84,7 +109,7 @@ inline SirenProblem wide_problem(const ModelNames& names,
       {"dip_low", {1.5, 3}}, {"dip_high", {5, 9}}, {"gp_amplitude", {0, 3}}, {"gp_length", {0.15, 2}},
       {"variance_chi", {0.005, 0.1}}, {"sigma_tilt", {0.01, 4}}, {"mu_tilt", {-1, 1}},
       {"mu_chi_eff", {-0.5, 0.5}}, {"alpha_z", {-2, 2}}, {"mu_q_z", {-0.2, 0.2}},
-      {"R0", {1e-4, 1e-2}}, {"u", {-2, 2}}, {"f", {-2, 2}}};
+      {"R0", {1e-4, 1e-2}}, {"photo_z_bias", {-0.02, 0.02}}, {"u", {-2, 2}}, {"f", {-2, 2}}};
   // clang-format on
   if (!names.mass.ends_with("spl")) ranges["alpha_1"] = ranges["alpha_2"] = ranges["alpha"];
   if (!names.subpopulations.empty()) ranges["mmin_2"] = ranges["mmin"];

@@ -1,12 +1,12 @@
 #include "ligeia/analysis/config.hpp"
 
-#include <limits>
-
 #include "data_config.hpp"
+#include "galaxies/prior_file.hpp"
 #include "ligeia/samplers/hamiltonian.hpp"
 #include "ligeia/samplers/nested.hpp"
 #include "population_config.hpp"
 #include "prior_config.hpp"
+#include "settings.hpp"
 
 namespace ligeia {
 namespace {
@@ -16,41 +16,6 @@ using Json = nlohmann::ordered_json;
 
 /// A GPU steps this many chains in about the time of one.
 constexpr int kGpuChains = 16;
-
-/// Reads an object of optional settings, records their values, and refuses any other key.
-class Settings {
- public:
-  Settings(const Field& config, const std::string& section, Json& resolved)
-      : field_(config.find(section).value_or(Field(empty_))), resolved_(resolved[section]) {}
-  Settings(const Settings&) = delete;
-  Settings& operator=(const Settings&) = delete;
-  ~Settings() = default;
-
-  /// The index of one of `choices`, of which the first is the default.
-  std::size_t choose(const std::string& key, const std::vector<std::string>& choices) {
-    const auto given = take(key);
-    const std::size_t index = given ? given->choice(choices) : 0;
-    resolved_[key] = choices[index];
-    return index;
-  }
-  void read(const std::string& key, double& value) {
-    if (const auto given = take(key)) value = given->positive();
-    resolved_[key] = value;
-  }
-  void read(const std::string& key, int& value, int most = std::numeric_limits<int>::max()) {
-    if (const auto given = take(key)) value = static_cast<int>(given->whole(0, most));
-    resolved_[key] = value;
-  }
-  void refuse_others() const { field_.allow_only(keys_); }
-
- private:
-  std::optional<Field> take(const std::string& key) { return field_.find(keys_.emplace_back(key)); }
-
-  nlohmann::json empty_ = nlohmann::json::object();
-  Field field_;
-  Json& resolved_;
-  std::vector<std::string> keys_;
-};
 
 Stability read_stability(const Field& config, Json& resolved) {
   using Rule = Stability::Rule;
@@ -115,9 +80,25 @@ int read_refinement(const Field& config, Json& resolved) {
   return refinement;
 }
 
+/// A prior's volumes and luminosities hold for any H0 and propagation, but for one expansion.
+void require_prior_cosmology(const HostSources& hosts, const std::map<std::string, double>& fixed,
+                             const Model& model) {
+  constexpr double kMatterTolerance = 0.01;
+  const double matter = PriorFile(hosts.prior).grid.matter;
+  const auto is_at = [&](const std::string& name, double value, double tolerance) {
+    return fixed.contains(name) && std::abs(fixed.at(name) - value) <= tolerance;
+  };
+  const bool constant = !model.declaration().has("w0") || (is_at("w0", -1, 0) && is_at("wa", 0, 0));
+  if (hosts.any_cosmology || (constant && is_at("Om0", matter, kMatterTolerance))) return;
+  throw InputError(
+      R"(galaxies: the prior was built for {}; fix the cosmology there, or build another, or accept the error with "any_cosmology": true)",
+      std::isnan(matter) ? "a cosmology other than flat LCDM"
+                         : fmt::format("flat LCDM with Om0 = {}", matter));
+}
+
 void check_keys(const Field& root) {
-  root.allow_only({"events", "injections", "threshold", "counterparts", "model", "priors",
-                   "constraints", "stability", "sampler", "grids", "seed"});
+  root.allow_only({"events", "injections", "threshold", "counterparts", "galaxies", "model",
+                   "priors", "constraints", "stability", "sampler", "grids", "seed"});
 }
 
 Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
@@ -131,6 +112,9 @@ Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<
                  resolved, with_population);
   data.spins = model.has_spins();
   const PriorDefinition definition = read_priors(root, model, file.parent_path(), resolved);
+  if (!data.hosts.prior.empty()) require_prior_cosmology(data.hosts, definition.fixed, model);
+  if (model.photo_z_bias && data.hosts.prior.empty())
+    throw InputError(R"(model.photo_z_bias: it needs "galaxies"; add them, or remove it)");
   const Prior prior = in_context("priors", [&] { return Prior(definition); });
   Config config{.file = file,
                 .data = data,
@@ -141,9 +125,7 @@ Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<
                 .refinement = read_refinement(root, resolved),
                 .resolved = resolved,
                 .gpu = gpu};
-  if (const auto seed = root.find("seed")) {
-    config.seed = seed->whole(0, std::numeric_limits<std::uint64_t>::max());
-  }
+  if (const auto seed = root.find("seed")) config.seed = seed->seed();
   return config;
 }
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "data/sampling_prior.hpp"
+#include "settings.hpp"
 
 namespace ligeia {
 namespace {
@@ -56,30 +57,7 @@ void read_options(const Field& field, const fs::path& folder, EventSources& even
   }
   if (const auto given = field.find("max_samples"))
     events.max_samples = given->whole(1, 1'000'000'000);
-  if (const auto given = field.find("sample_seed"))
-    events.sample_seed = given->whole(0, std::numeric_limits<std::uint64_t>::max());
-}
-
-EventSources read_events(const Field& field, const fs::path& folder, Json& resolved) {
-  EventSources events;
-  const bool has_options = field.json().is_object();
-  if (has_options) read_options(field, folder, events);
-  const Field files = has_options ? field.at("files") : field;
-  Json paths = Json::array();
-  for (const std::string& text : files.texts()) {
-    paths.push_back(fs::absolute(events.paths.emplace_back(folder / text)).string());
-  }
-  if (paths.empty()) files.fail("the list is empty; name a file");
-  resolved["events"] = has_options ? Json{{"files", paths}} : paths;
-  if (!has_options) return events;
-  for (const auto& [key, option] : field.members()) {
-    if (same_name(key, "table")) {
-      resolved["events"]["table"] = fs::absolute(events.table).string();
-    } else if (!same_name(key, "files")) {
-      resolved["events"][key] = option.json();
-    }
-  }
-  return events;
+  if (const auto given = field.find("sample_seed")) events.sample_seed = given->seed();
 }
 
 /// [value, sigma], in units of `unit`.
@@ -116,7 +94,56 @@ CounterpartSource read_counterpart(const std::string& event, const Field& field)
   return {event, field.at("ra_deg").number() * kDegree, declination * kDegree, host, nearby};
 }
 
+Json whole(const std::vector<fs::path>& paths) {
+  Json list = Json::array();
+  for (const fs::path& path : paths) list.push_back(fs::absolute(path).string());
+  return list;
+}
+
+HostSources read_hosts(const Field& config, const fs::path& folder, Json& resolved) {
+  const Field field = config.at("galaxies");
+  HostSources hosts{.prior = fs::absolute(folder / field.at("prior").text())};
+  resolved["galaxies"]["prior"] = hosts.prior;
+  Settings settings(config, "galaxies", resolved);
+  settings.take("prior");
+  hosts.method =
+      static_cast<HostSources::Method>(settings.choose("method", {"smoothed", "samples", "kde"}));
+  if (settings.take("sky_maps") || hosts.method == HostSources::Method::kernel_density)
+    resolved["galaxies"]["sky_maps"] =
+        whole(hosts.sky_maps = read_paths(field.at("sky_maps"), folder));
+  if (const auto seed = settings.take("scramble"))
+    resolved["galaxies"]["scramble"] = *(hosts.scramble = seed->seed());
+  settings.read("any_cosmology", hosts.any_cosmology);
+  settings.refuse_others();
+  return hosts;
+}
+
 }  // namespace
+
+std::vector<fs::path> read_paths(const Field& field, const fs::path& folder) {
+  std::vector<fs::path> paths;
+  for (const std::string& text : field.texts()) paths.push_back(folder / text);
+  if (paths.empty()) field.fail("the list is empty; name a file");
+  return paths;
+}
+
+EventSources read_events(const Field& field, const fs::path& folder, Json& resolved) {
+  EventSources events;
+  const bool has_options = field.json().is_object();
+  if (has_options) read_options(field, folder, events);
+  events.paths = read_paths(has_options ? field.at("files") : field, folder);
+  const Json paths = whole(events.paths);
+  resolved["events"] = has_options ? Json{{"files", paths}} : paths;
+  if (!has_options) return events;
+  for (const auto& [key, option] : field.members()) {
+    if (same_name(key, "table")) {
+      resolved["events"]["table"] = fs::absolute(events.table).string();
+    } else if (!same_name(key, "files")) {
+      resolved["events"][key] = option.json();
+    }
+  }
+  return events;
+}
 
 DataSources read_sources(const Field& config, const fs::path& folder, Json& resolved) {
   DataSources sources{.events = read_events(config.at("events"), folder, resolved)};
@@ -139,6 +166,10 @@ DataSources read_sources(const Field& config, const fs::path& folder, Json& reso
     for (const auto& [event, field] : counterparts->members())
       sources.counterparts.push_back(read_counterpart(event, field));
     resolved["counterparts"] = counterparts->json();
+  }
+  if (const auto given = config.find("galaxies")) {
+    if (sources.injections.empty()) given->fail("dark sirens need injections; add them");
+    sources.hosts = read_hosts(config, folder, resolved);
   }
   return sources;
 }

@@ -141,6 +141,18 @@ std::uint64_t Field::whole(std::uint64_t least, std::uint64_t most) const {
   return result;
 }
 
+double Field::between(double low, double high) const {
+  expect(number() >= low && number() <= high, fmt::format("a number from {:g} to {:g}", low, high));
+  return number();
+}
+
+std::uint64_t Field::seed() const { return whole(0, std::numeric_limits<std::uint64_t>::max()); }
+
+bool Field::truth() const {
+  expect(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
 std::string Field::text() const {
   expect(value_->is_string(), "text in quotes");
   const auto& content = value_->get_ref<const std::string&>();

@@ -34,6 +34,9 @@ class Field {
   [[nodiscard]] double number() const;
   [[nodiscard]] double positive() const;
   [[nodiscard]] std::uint64_t whole(std::uint64_t least, std::uint64_t most) const;
+  [[nodiscard]] double between(double low, double high) const;
+  [[nodiscard]] std::uint64_t seed() const;
+  [[nodiscard]] bool truth() const;
   [[nodiscard]] std::string text() const;
   /// One text, or a list of them.
   [[nodiscard]] std::vector<std::string> texts() const;

@@ -48,8 +48,8 @@ std::vector<std::string> names_of(const std::vector<ParameterInfo>& parameters) 
 
 Model read_model(const Field& field, Json& resolved, bool with_population) {
   const auto several = field.find("subpopulations");
-  std::vector<std::string> keys{"cosmology", "propagation", "subpopulations",
-                                "rate",      "evolving",    "likelihood"};
+  std::vector<std::string> keys{"cosmology", "propagation", "subpopulations", "rate",
+                                "evolving",  "likelihood",  "photo_z_bias"};
   if (!several) keys.insert(keys.end(), {"mass", "secondary", "spin"});
   field.allow_only(with_population ? keys : std::vector<std::string>{"cosmology", "propagation"});
   Json& own = resolved["model"];
@@ -68,6 +68,8 @@ Model read_model(const Field& field, Json& resolved, bool with_population) {
     const auto likelihood = field.find("likelihood");
     names.poisson = likelihood && likelihood->choice({"scale_free", "poisson"}) == 1;
     own["likelihood"] = names.poisson ? "poisson" : "scale_free";
+    if (const auto given = field.find("photo_z_bias"))
+      own["photo_z_bias"] = names.photo_z_bias = given->truth();
   }
   return in_context("model", [&] { return make_model(names); });
 }

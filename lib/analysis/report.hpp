@@ -13,6 +13,9 @@ std::string format_combination(const nlohmann::ordered_json& summary);
 /// A fit's summary as text.
 std::string format_fit(const nlohmann::ordered_json& summary);
 
+/// A galaxies.json as text.
+std::string format_galaxies(const nlohmann::ordered_json& summary);
+
 /// A text histogram of the central 99% of `draws`.
 std::string format_histogram(const std::string& title, const Eigen::MatrixXd& draws);
 

@@ -1,13 +1,12 @@
 #include "event_choice.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
 #include <cmath>
 #include <regex>
 #include <set>
 
 #include "event_file.hpp"
+#include "files.hpp"
 #include "hdf5.hpp"
 #include "ligeia/core/error.hpp"
 
@@ -19,37 +18,17 @@ namespace fs = std::filesystem;
 /// Injections from a run that should have given this many events, and gave none, are refused.
 constexpr double kMissedEvents = 8;
 
-/// A release's folder also holds sky maps, checksums and notes.
-std::vector<fs::path> files_in(const fs::path& folder) {
+std::vector<fs::path> expand(const fs::path& path) {
   static const std::regex data(R"([^.].*\.(h5|hdf5?|json|csv|tsv|dat|txt))", std::regex::icase);
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (std::regex_match(entry.path().filename().string(), data)) files.push_back(entry);
-  }
+  std::vector<fs::path> files = files_at(path, data);
+  // A release's folder also holds sky maps, checksums and notes.
   const auto unnamed = [](const fs::path& file) {
     return find_event_name(file.filename()).empty();
   };
-  if (!std::ranges::all_of(files, unnamed)) std::erase_if(files, unnamed);
-  return files;
-}
-
-std::vector<fs::path> expand(const fs::path& path) {
-  std::error_code error;
-  std::vector<fs::path> files;
-  if (fs::is_directory(path, error)) {
-    files = files_in(path);
-  } else if (fs::exists(path, error) || path.string().find_first_of("*?[") == std::string::npos) {
-    return {path};
-  } else {
-    glob_t found{};
-    glob(path.c_str(), 0, nullptr, &found);
-    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
-  }
+  if (std::error_code error; fs::is_directory(path, error) && !std::ranges::all_of(files, unnamed))
+    std::erase_if(files, unnamed);
   if (files.empty())
     throw InputError("{}: there are no event files here; correct the path", path.string());
-  std::ranges::sort(files);
   return files;
 }
 

@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
+#include <glob.h>
 #include <openssl/evp.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -23,6 +25,25 @@ void require_file(const fs::path& file) {
   if (!fs::is_regular_file(file, error) || access(file.c_str(), R_OK) != 0) {
     throw InputError("there is no readable file at this path; correct it");
   }
+}
+
+std::vector<fs::path> files_at(const fs::path& path, const std::regex& names) {
+  std::error_code error;
+  std::vector<fs::path> files;
+  if (fs::is_directory(path, error)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+      if (std::regex_match(entry.path().filename().string(), names)) files.push_back(entry);
+    }
+  } else if (fs::exists(path, error) || path.string().find_first_of("*?[") == std::string::npos) {
+    return {path};
+  } else {
+    glob_t found{};
+    glob(path.c_str(), 0, nullptr, &found);
+    files.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    globfree(&found);
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 bool read_line(std::istream& stream, std::string& line) {
@@ -65,7 +86,13 @@ void require_no_catalog(const fs::path& folder) {
 
 void replace_file(const fs::path& file, const std::function<void(const fs::path&)>& write) {
   const fs::path partial = file.string() + ".partial";
-  write(partial);
+  try {
+    write(partial);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw;
+  }
   const int descriptor = open(partial.c_str(), O_WRONLY | O_CLOEXEC);
   const int failure = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);

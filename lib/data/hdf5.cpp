@@ -14,7 +14,7 @@ namespace {
 
 using HighFive::DataTypeClass;
 
-/// Rows of a compound dataset that are converted at once.
+/// Rows that are converted at once.
 constexpr std::size_t kBlockRows = 1 << 15;
 
 bool is_numeric(const HighFive::DataType& type) {
@@ -37,23 +37,10 @@ std::vector<double> column(const DataSet& dataset) {
 }
 
 Columns read_fields(const DataSet& dataset, const Names& wanted) {
-  if (wanted.empty()) return {};
-  std::vector<HighFive::CompoundType::member_def> members;
-  for (const std::string& name : wanted) members.emplace_back(name, HighFive::AtomicType<double>());
-  const HighFive::CompoundType type(members);
-  const std::size_t count = checked_count(dataset);
   Columns columns;
-  std::vector<double> block(kBlockRows * wanted.size());
-  for (std::size_t first = 0; first < count; first += kBlockRows) {
-    const std::size_t rows = std::min(kBlockRows, count - first);
-    dataset.select(std::vector{first}, std::vector{rows}).read_raw(block.data(), type);
-    for (std::size_t field = 0; field < wanted.size(); ++field) {
-      std::vector<double>& values = columns[wanted[field]];
-      values.resize(count);
-      for (std::size_t i = 0; i < rows; ++i) values[first + i] = block[i * wanted.size() + field];
-    }
-  }
-  for (const std::string& name : wanted) columns.try_emplace(name);
+  for (const std::string& name : wanted) columns[name].reserve(checked_count(dataset));
+  if (!wanted.empty())
+    for_each_block(dataset, wanted, [&](const Columns& block) { append(columns, block); });
   return columns;
 }
 
@@ -74,6 +61,19 @@ bool has_signature(const std::filesystem::path& file) {
   std::string start(4, ' ');
   std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
   return start == "\x89HDF";
+}
+
+void mark(HighFive::File& file, const std::string& content, int version) {
+  file.createAttribute("content", content);
+  file.createAttribute("format_version", version);
+}
+
+bool is_marked(const Group& root, const std::string& content, int version) {
+  if (!root.hasAttribute("content") || root.getAttribute("content").read<std::string>() != content)
+    return false;
+  if (optional_number(root, "format_version") > version)
+    throw InputError("it is from a later Ligeia; use that");
+  return true;
 }
 
 bool has_group(const Group& group, const std::string& path) {
@@ -107,6 +107,45 @@ Table table_of(const DataSet& dataset) {
     table.names.emplace_back(name.get());
   }
   return table;
+}
+
+void for_each_block(const Group& group, const Names& wanted, const BlockUse& use) {
+  std::vector<DataSet> datasets;
+  for (const std::string& name : wanted) {
+    const DataSet& dataset = datasets.emplace_back(group.getDataSet(name));
+    if (!is_numeric(dataset.getDataType()) ||
+        dataset.getDimensions() != std::vector{datasets[0].getElementCount()})
+      throw InputError("{}: it must be a list of numbers, as long as {}", name, wanted[0]);
+  }
+  Columns block;
+  for (std::size_t first = 0, count = datasets.at(0).getElementCount(); first < count;
+       first += kBlockRows) {
+    const std::size_t rows = std::min(kBlockRows, count - first);
+    for (std::size_t c = 0; c < wanted.size(); ++c) {
+      block[wanted[c]].resize(rows);
+      datasets[c].select(std::vector{first}, std::vector{rows}).read_raw(block[wanted[c]].data());
+    }
+    use(block);
+  }
+}
+
+void for_each_block(const DataSet& dataset, const Names& wanted, const BlockUse& use) {
+  std::vector<HighFive::CompoundType::member_def> members;
+  for (const std::string& name : wanted) members.emplace_back(name, HighFive::AtomicType<double>());
+  const HighFive::CompoundType type(members);
+  Columns block;
+  std::vector<double> cells(kBlockRows * wanted.size());
+  for (std::size_t first = 0, count = dataset.getElementCount(); first < count;
+       first += kBlockRows) {
+    const std::size_t rows = std::min(kBlockRows, count - first);
+    dataset.select(std::vector{first}, std::vector{rows}).read_raw(cells.data(), type);
+    for (std::size_t field = 0; field < wanted.size(); ++field) {
+      std::vector<double>& values = block[wanted[field]];
+      values.resize(rows);
+      for (std::size_t i = 0; i < rows; ++i) values[i] = cells[i * wanted.size() + field];
+    }
+    use(block);
+  }
 }
 
 std::vector<double> numbers(const DataSet& dataset) {

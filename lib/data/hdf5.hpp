@@ -15,17 +15,29 @@ using HighFive::Group;
 
 bool has_signature(const std::filesystem::path& file);
 
-/// Returns `read(the file's root group)`.
-template <class Read>
-decltype(auto) read_file(const std::filesystem::path& file, const Read& read) {
+/// Returns `action()`, with the library's errors as InputError.
+template <class Action>
+decltype(auto) guarded(const Action& action) {
   const HighFive::SilenceHDF5 quiet;
   try {
-    return read(HighFive::File(file.string()).getGroup("/"));
+    return action();
   } catch (const HighFive::Exception& error) {
     throw InputError("it is cut short, damaged or not HDF5 ({}); fetch or write it again",
                      error.what());
   }
 }
+
+/// Returns `read(the file's root group)`.
+template <class Read>
+decltype(auto) read_file(const std::filesystem::path& file, const Read& read) {
+  return guarded(
+      [&]() -> decltype(auto) { return read(HighFive::File(file.string()).getGroup("/")); });
+}
+
+/// Records what one of Ligeia's own files holds, and its format's version.
+void mark(HighFive::File& file, const std::string& content, int version);
+/// Whether it holds `content`. A later version than `version` is refused.
+bool is_marked(const Group& root, const std::string& content, int version);
 
 bool has_group(const Group& group, const std::string& path);
 bool has_dataset(const Group& group, const std::string& path);
@@ -33,6 +45,10 @@ bool has_dataset(const Group& group, const std::string& path);
 /// A group's datasets, or a compound dataset's fields. Any other dataset has no columns.
 Table table_of(const Group& group);
 Table table_of(const DataSet& dataset);
+
+/// Their columns, a block of rows at a time.
+void for_each_block(const Group& group, const Names& wanted, const BlockUse& use);
+void for_each_block(const DataSet& dataset, const Names& wanted, const BlockUse& use);
 
 /// Of any shape, flattened.
 std::vector<double> numbers(const DataSet& dataset);

@@ -8,6 +8,7 @@
 
 #include "event_choice.hpp"
 #include "files.hpp"
+#include "galaxies/attach_hosts.hpp"
 #include "ligeia/core/random.hpp"
 #include "plain_layout.hpp"
 
@@ -95,10 +96,30 @@ Json checksums(const Catalog& catalog) {
   return {{"events", events.text()}, {"injections", injections.text()}, {"spins", spins.text()}};
 }
 
+std::string host_checksum(const Catalog& catalog) {
+  Checksum checksum;
+  for (const MergerSamples* group : catalog.groups()) {
+    if (group->hosts) checksum.add(std::as_bytes(std::span(group->hosts->values)));
+    checksum.add(std::as_bytes(std::span(group->host_rows)));
+  }
+  for (const Event& event : catalog.events) {
+    for (const SkyPatch& patch : event.patches) {
+      checksum.add(std::as_bytes(std::span(&patch.probability, 1)));
+      checksum.add(std::as_bytes(std::span(patch.samples)));
+    }
+  }
+  return checksum.text();
+}
+
 class Loader {
  public:
   /// To prepare files, it keeps every column and row that a later config could want.
-  Loader(const DataSources& sources, bool preparing) : sources_(sources), preparing_(preparing) {
+  enum class Purpose : std::uint8_t { analysis, preparation, localisation };
+
+  Loader(const DataSources& sources, Purpose purpose)
+      : sources_(sources),
+        preparing_(purpose == Purpose::preparation),
+        needs_sky_(purpose == Purpose::localisation || !sources.hosts.prior.empty()) {
     std::vector<Candidate> candidates = find_candidates(sources.events);
     if (!sources.injections.empty()) read_injection_file();
     chosen = choose_events(std::move(candidates), sources, injections.threshold);
@@ -114,6 +135,7 @@ class Loader {
       });
       first = end;
     }
+    if (purpose == Purpose::localisation) return;
     if (catalog.events.empty() != sources.injections.empty()) {
       if (catalog.events.empty())
         throw InputError(
@@ -129,6 +151,10 @@ class Loader {
   LoadedData finish() && {
     catalog.injections = std::move(injections.injections);
     inputs_["sha256"] = checksums(catalog);
+    if (!preparing_ && !sources_.hosts.prior.empty()) {
+      attach_hosts(sources_.hosts, catalog);
+      inputs_["sha256"]["galaxies"] = host_checksum(catalog);
+    }
     return {std::make_shared<const Catalog>(std::move(catalog)), std::move(inputs_)};
   }
 
@@ -179,11 +205,12 @@ class Loader {
     const bool nearby = candidate.counterpart != nullptr && candidate.counterpart->nearby;
     const bool overrides = !candidate.distance_prior.empty();
     const std::string label = label_of(file, candidate);
-    auto [samples, prior] = read_event(
-        file, label,
-        {overrides ? candidate.distance_prior : sources.distance_prior, overrides,
-         sources.mass_prior},
-        {.spins = need(sources_.spins && !nearby), .sky = need(candidate.counterpart != nullptr)});
+    auto [samples, prior] =
+        read_event(file, label,
+                   {overrides ? candidate.distance_prior : sources.distance_prior, overrides,
+                    sources.mass_prior},
+                   {.spins = need(sources_.spins && !nearby),
+                    .sky = need(needs_sky_ || candidate.counterpart != nullptr)});
     Event event{candidate.name,
                 host == nullptr ? std::move(samples) : along_line_of_sight(samples, *host)};
     if (host != nullptr) event.counterpart = host->counterpart;
@@ -202,6 +229,7 @@ class Loader {
 
   const DataSources& sources_;
   bool preparing_;
+  bool needs_sky_;
   Json inputs_;
 };
 
@@ -229,12 +257,18 @@ std::string LoadedData::describe() const {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-LoadedData load_data(const DataSources& sources) { return Loader(sources, false).finish(); }
+LoadedData load_data(const DataSources& sources) {
+  return Loader(sources, Loader::Purpose::analysis).finish();
+}
+
+std::vector<Event> load_placed_events(const EventSources& sources) {
+  return Loader({.events = sources}, Loader::Purpose::localisation).catalog.events;
+}
 
 LoadedData prepare_data(const DataSources& sources, const fs::path& folder, bool overwrite) {
   const OutputFolder lock(folder);
   if (!overwrite) require_no_catalog(folder);
-  Loader loader(sources, true);
+  Loader loader(sources, Loader::Purpose::preparation);
   const Threshold& threshold = loader.injections.threshold;
   std::vector<const Event*> events;
   std::vector<Attributes> attributes;

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kMaxTitleLines = 1000;
 constexpr std::size_t kMaxListed = 12;
+constexpr std::size_t kBlockRows = 1 << 15;
 
 /// Blanks separate in runs. A separator within double quotes is text.
 Names split(std::string_view line, char separator) {
@@ -61,6 +62,11 @@ double to_number(std::string cell, char separator) {
 }
 
 }  // namespace
+
+void append(Columns& columns, const Columns& block) {
+  for (const auto& [name, values] : block)
+    columns[name].insert(columns[name].end(), values.begin(), values.end());
+}
 
 std::string listed(const Names& names) {
   Names shown(names.begin(),
@@ -128,6 +134,15 @@ TextTable::TextTable(const std::filesystem::path& file, const Names& keys) : fil
       keys[0]);
 }
 
+TextTable TextTable::without_header(const std::filesystem::path& file, Names names,
+                                    std::map<std::string, double> words) {
+  TextTable table;
+  table.file_ = file;
+  table.names_ = std::move(names);
+  table.words_ = std::move(words);
+  return table;
+}
+
 void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)>& use) const {
   std::ifstream stream(file_);
   std::size_t number = 0;
@@ -139,6 +154,9 @@ void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)
     if (cells.empty() || starts_comment(cells[0])) continue;
     if (cells.size() > names_.size() ||
         (separator_ == ' ' ? cells.size() : given) < names_.size()) {
+      if (header_line_ == 0)
+        throw InputError("line {} has {} cells, not {}; is it another edition?", number,
+                         cells.size(), names_.size());
       throw InputError("line {} has {} cells and the header {}; give each name one", number,
                        cells.size(), names_.size());
     }
@@ -151,21 +169,32 @@ std::size_t TextTable::index_of(const std::string& name) const {
   return std::ranges::find(names_, name) - names_.begin();
 }
 
+void TextTable::for_each_block(const Names& wanted, const BlockUse& use) const {
+  Columns block;
+  std::vector<std::pair<std::size_t, std::vector<double>*>> places;
+  for (const std::string& name : wanted) places.emplace_back(index_of(name), &block[name]);
+  std::size_t rows = 0;
+  for_each_row([&](std::size_t line, const Names& cells) {
+    for (const auto& [index, values] : places) {
+      try {
+        const auto word = words_.find(cells[index]);
+        values->push_back(word != words_.end() ? word->second
+                                               : to_number(cells[index], separator_));
+      } catch (const InputError& error) {
+        throw InputError("line {}: {}: {}", line, names_[index], error.what());
+      }
+    }
+    if (++rows % kBlockRows != 0) return;
+    use(block);
+    for (auto& [name, values] : block) values.clear();
+  });
+  use(block);
+}
+
 Table TextTable::numbers() const {
   return {names_, [this](const Names& wanted) {
             Columns columns;
-            std::vector<std::pair<std::size_t, std::vector<double>*>> places;
-            for (const std::string& name : wanted)
-              places.emplace_back(index_of(name), &columns[name]);
-            for_each_row([&](std::size_t line, const Names& cells) {
-              for (const auto& [index, values] : places) {
-                try {
-                  values->push_back(to_number(cells[index], separator_));
-                } catch (const InputError& error) {
-                  throw InputError("line {}: {}: {}", line, names_[index], error.what());
-                }
-              }
-            });
+            for_each_block(wanted, [&](const Columns& block) { append(columns, block); });
             return columns;
           }};
 }

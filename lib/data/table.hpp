@@ -11,6 +11,8 @@ namespace ligeia {
 using Names = std::vector<std::string>;
 using Columns = std::map<std::string, std::vector<double>>;
 
+using BlockUse = std::function<void(const Columns&)>;
+
 inline constexpr std::size_t kMaxRows = 500'000'000;
 
 /// Named columns of numbers in a file, which are read only when asked for.
@@ -27,6 +29,8 @@ struct Table {
   [[nodiscard]] Columns read(Names wanted) const;
 };
 
+void append(Columns& columns, const Columns& block);
+
 /// A short list for a message.
 std::string listed(const Names& names);
 
@@ -35,18 +39,26 @@ std::string listed(const Names& names);
 class TextTable {
  public:
   TextTable(const std::filesystem::path& file, const Names& keys);
+  /// One that is split by blanks. Cells that are among `words` stand for their numbers.
+  static TextTable without_header(const std::filesystem::path& file, Names names,
+                                  std::map<std::string, double> words);
 
   /// An empty cell is NaN. The result refers to this table.
   [[nodiscard]] Table numbers() const;
   [[nodiscard]] Names texts(const std::string& name) const;
 
+  /// The numbers, a block of rows at a time.
+  void for_each_block(const Names& wanted, const BlockUse& use) const;
+
  private:
+  TextTable() = default;
   /// Calls `use(line number, cells)` for each row.
   void for_each_row(const std::function<void(std::size_t, const Names&)>& use) const;
   [[nodiscard]] std::size_t index_of(const std::string& name) const;
 
   std::filesystem::path file_;
   Names names_;
+  std::map<std::string, double> words_;
   char separator_ = ' ';
   std::size_t header_line_ = 0;
 };

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "gaussian_sums.hpp"
+#include "ligeia/core/parallel.hpp"
 #include "ligeia/core/replay.hpp"
 
 namespace ligeia {
@@ -14,67 +16,78 @@ namespace {
 
 using Eigen::ArrayXf;
 using Eigen::Index;
+using Patch = KernelDensity::Patch;
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-/// A kernel is cut off this many bandwidths out.
-constexpr double kReach = 4.5;
-
-double* row_of(const Tensor& tensor, std::int64_t point) {
-  return tensor.data_ptr<double>() + point * tensor.size(1);
+std::span<double> row_of(const Tensor& tensor, std::int64_t point) {
+  return {tensor.data_ptr<double>() + point * tensor.size(1),
+          static_cast<std::size_t>(tensor.size(1))};
 }
 
-struct Patches : torch::CustomClassHolder {
-  std::shared_ptr<const std::vector<KernelDensity::Patch>> all;
-
-  /// One bin's kernel, from node `first` on.
-  struct Window {
-    std::int64_t point;
-    std::size_t patch;
-    std::size_t bin;
-    Index first;
-    double bandwidth;
-    Eigen::Map<ArrayXf> score;  ///< (Z - z) / bandwidth.
-    Eigen::Map<ArrayXf> term;   ///< Of the sum, in units of `unit`.
-    double unit;
-  };
-
-  /// `inputs` start with the redshifts, the bandwidths and the rate.
-  template <class Action>
-  void for_each_window(at::TensorList inputs, const Action& action) const {
+/// One point's integrals. `inputs` start with the redshifts, the bandwidths and the rate.
+class Point {
+ public:
+  Point(at::TensorList inputs, std::int64_t point)
+      : redshifts_(row_of(inputs[0], point)), bandwidths_(row_of(inputs[1], point)) {
     const HostRatios grid = kernel_density_grid();
-    const auto count = static_cast<Index>(grid.nodes);
-    const ArrayXf nodes = ArrayXf::NullaryExpr(
-        count, [&](Index i) { return static_cast<float>(std::expm1(grid.log1p_z(i))); });
-    const auto node_above = [&](double z) {
-      return std::ranges::lower_bound(nodes, static_cast<float>(z)) - nodes.begin();
-    };
-    ArrayXf scores(count);
-    ArrayXf terms(count);
-    ArrayXf density(count);
-    for (std::int64_t point = 0; point < inputs[0].size(0); ++point) {
-      const auto rate = Eigen::ArrayXd::Map(row_of(inputs[2], point), count);
-      const double top = rate.maxCoeff();
-      const ArrayXf scaled = (rate / top).cast<float>();
-      for (std::size_t p = 0; p < all->size(); ++p) {
-        const KernelDensity::Patch& patch = (*all)[p];
-        density = scaled * ArrayXf::Map(&patch.hosts->values[patch.row * grid.nodes], count);
-        const double bandwidth = row_of(inputs[1], point)[p];
-        const double unit = top / (bandwidth * std::sqrt(2 * std::numbers::pi));
-        for (std::size_t bin = patch.first_bin; bin < patch.end_bin; ++bin) {
-          const double z = row_of(inputs[0], point)[bin];
-          const Index first = node_above(z - kReach * bandwidth);
-          const Index size = std::max<Index>(node_above(z + kReach * bandwidth) - first, 0);
-          Eigen::Map<ArrayXf> score(scores.data(), size);
-          Eigen::Map<ArrayXf> term(terms.data(), size);
-          score = (nodes.segment(first, size) - static_cast<float>(z)) *
-                  static_cast<float>(1 / bandwidth);
-          term = (-0.5F * score.square()).exp() * density.segment(first, size);
-          action(Window{point, p, bin, first, bandwidth, score, term, unit});
-        }
-      }
-    }
+    const auto rate = Eigen::ArrayXd::Map(row_of(inputs[2], point).data(), inputs[2].size(1));
+    top_ = rate.maxCoeff();
+    rate_ = (rate / top_).cast<float>();
+    nodes_ = ArrayXf::NullaryExpr(
+        rate.size(), [&](Index i) { return static_cast<float>(std::expm1(grid.log1p_z(i))); });
   }
+
+  void integrate(const Patch& patch, std::size_t index, std::span<double> integrals) {
+    sum(patch, index, {}, nullptr);
+    for (std::size_t k = 0; k < sums_.size(); ++k)
+      integrals[patch.first_bin + k] = sums_[k].plain * unit(index);
+  }
+
+  /// Adds to the gradients by the redshifts, by the bandwidths and by the rate's logarithm.
+  void pull_back(const Patch& patch, std::size_t index, std::span<const double> adjoints,
+                 const std::array<std::span<double>, 3>& gradients) {
+    const Eigen::ArrayXd seeds =
+        unit(index) * Eigen::ArrayXd::Map(&adjoints[patch.first_bin],
+                                          static_cast<Index>(patch.end_bin - patch.first_bin));
+    const double largest = seeds.abs().maxCoeff();
+    if (largest == 0) return;
+    const ArrayXf scaled = (seeds / largest).cast<float>();
+    totals_.setZero(nodes_.size());
+    sum(patch, index, std::span(scaled.data(), scaled.size()), totals_.data());
+    for (Index k = 0; k < seeds.size(); ++k) {
+      const double seed = seeds[k] / bandwidths_[index];
+      gradients[0][patch.first_bin + k] = seed * sums_[k].by_score;
+      gradients[1][index] += seed * (sums_[k].by_square - sums_[k].plain);
+    }
+    Eigen::ArrayXd::Map(gradients[2].data(), totals_.size()) += largest * totals_.cast<double>();
+  }
+
+ private:
+  [[nodiscard]] double unit(std::size_t index) const {
+    return top_ / (bandwidths_[index] * std::sqrt(2 * std::numbers::pi));
+  }
+
+  void sum(const Patch& patch, std::size_t index, std::span<const float> seeds, float* totals) {
+    sums_.resize(patch.end_bin - patch.first_bin);
+    sum_gaussians({std::span(nodes_.data(), nodes_.size()), rate_.data(),
+                   &patch.hosts->values[patch.row * nodes_.size()]},
+                  redshifts_.subspan(patch.first_bin, sums_.size()), bandwidths_[index], sums_,
+                  seeds, totals);
+  }
+
+  FlushDenormals flush_;
+  std::span<const double> redshifts_;
+  std::span<const double> bandwidths_;
+  double top_;
+  ArrayXf rate_;
+  ArrayXf nodes_;
+  ArrayXf totals_;
+  std::vector<GaussianSums> sums_;
+};
+
+struct Patches : torch::CustomClassHolder {
+  std::shared_ptr<const std::vector<Patch>> all;
 };
 
 struct Integrals : torch::autograd::Function<Integrals> {
@@ -83,9 +96,12 @@ struct Integrals : torch::autograd::Function<Integrals> {
     const Tensor integrals = at::empty_like(tables[0]);
     Replay::call(
         [patches](at::TensorList inputs, at::TensorList outputs) {
-          patches->for_each_window(inputs, [&](const Patches::Window& at) {
-            row_of(outputs[0], at.point)[at.bin] = at.term.sum() * at.unit;
-          });
+          for (std::int64_t b = 0; b < inputs[0].size(0); ++b) {
+            Point point(inputs, b);
+            const std::span<double> values = row_of(outputs[0], b);
+            for (std::size_t p = 0; p < patches->all->size(); ++p)
+              point.integrate((*patches->all)[p], p, values);
+          }
         },
         tables, {integrals});
     context->save_for_backward(tables.vec());
@@ -102,16 +118,15 @@ struct Integrals : torch::autograd::Function<Integrals> {
     operands.push_back(adjoints[0].contiguous());
     Replay::call(
         [patches](at::TensorList inputs, at::TensorList outputs) {
-          for (const Tensor& output : outputs)
-            std::fill_n(output.data_ptr<double>(), output.numel(), 0);
-          patches->for_each_window(inputs, [&](const Patches::Window& at) {
-            const double seed = row_of(inputs[3], at.point)[at.bin] * at.unit;
-            row_of(outputs[0], at.point)[at.bin] = seed * (at.term * at.score).sum() / at.bandwidth;
-            row_of(outputs[1], at.point)[at.patch] +=
-                seed * (at.term * (at.score.square() - 1)).sum() / at.bandwidth;
-            Eigen::ArrayXd::Map(row_of(outputs[2], at.point) + at.first, at.term.size()) +=
-                seed * at.term.cast<double>();
-          });
+          for (std::int64_t b = 0; b < inputs[0].size(0); ++b) {
+            Point point(inputs, b);
+            const std::span<double> seeds = row_of(inputs[3], b);
+            const std::array rows{row_of(outputs[0], b), row_of(outputs[1], b),
+                                  row_of(outputs[2], b)};
+            for (const std::span<double> row : rows) std::ranges::fill(row, 0);
+            for (std::size_t p = 0; p < patches->all->size(); ++p)
+              point.pull_back((*patches->all)[p], p, seeds, rows);
+          }
         },
         operands, gradients);
     // The kernel gave the gradient by the rate's logarithm.

@@ -37,8 +37,8 @@ Tensor add_up(const Tensor& values, const Tensor& owners, std::int64_t count) {
 
 }  // namespace
 
-KernelDensity::KernelDensity(const Catalog& catalog, bool binned)
-    : binned_(binned), patches_(std::make_shared<std::vector<Patch>>()) {
+KernelDensity::KernelDensity(const Catalog& catalog, std::optional<int> refinement)
+    : binned_(refinement.has_value()), patches_(std::make_shared<std::vector<Patch>>()) {
   Indices others;
   Indices centre_of;
   Indices patch_of;
@@ -58,21 +58,24 @@ KernelDensity::KernelDensity(const Catalog& catalog, bool binned)
       continue;
     }
     const std::vector<double>& distance = event.samples.distance;
-    const double width = binned ? kBinWidth * event.samples.log_distance_spread() + 1e-6 : 0;
+    const double width =
+        refinement
+            ? std::ldexp(kBinWidth, -*refinement) * event.samples.log_distance_spread() + 1e-6
+            : 0;
     std::map<std::int64_t, std::int64_t> centres;
     for (const SkyPatch& patch : event.patches) {
       std::map<std::int64_t, std::vector<std::size_t>> bins;
       for (const std::size_t i : patch.samples)
-        bins[binned ? std::llround(std::log(distance[i]) / width) : std::llround(i)].push_back(i);
+        bins[binned_ ? std::llround(std::log(distance[i]) / width) : std::llround(i)].push_back(i);
       const std::size_t first_bin = patch_of.size();
       for (auto& [key, members] : bins) {
         const auto [centre, fresh] = centres.try_emplace(key, distances.size());
         if (fresh)
-          distances.push_back(binned ? std::exp(static_cast<double>(key) * width) : distance[key]);
+          distances.push_back(binned_ ? std::exp(static_cast<double>(key) * width) : distance[key]);
         centre_of.push_back(centre->second);
         patch_of.push_back(std::ssize(*patches_));
         sample_of.push_back(static_cast<std::int64_t>(first_sample + members[0]));
-        if (binned) members_.push_back(std::move(members));
+        if (binned_) members_.push_back(std::move(members));
       }
       patches_->push_back({event.samples.hosts,
                            static_cast<std::size_t>(&patch - event.patches.data()), first_bin,

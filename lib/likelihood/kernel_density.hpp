@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "ligeia/likelihood/likelihood.hpp"
@@ -14,8 +15,8 @@ namespace ligeia {
 /// weights over narrow bins of distance. The fused sum gives those, with each bin as a group.
 class KernelDensity {
  public:
-  /// Unless `binned`, each sample is a bin of its own.
-  KernelDensity(const Catalog& catalog, bool binned);
+  /// Each level of refinement halves the bins. With none, each sample is a bin of its own.
+  KernelDensity(const Catalog& catalog, std::optional<int> refinement);
 
   /// The bins, and then the events that have no patches. Only for a binned estimate.
   [[nodiscard]] Catalog bins_as_events(const Catalog& catalog) const;
@@ -43,9 +44,9 @@ class KernelDensity {
 
   bool binned_;
   std::shared_ptr<std::vector<Patch>> patches_;
-  std::vector<std::size_t> events_;                 ///< Those with patches.
+  std::vector<std::size_t> events_;                ///< Those with patches.
   std::vector<std::vector<std::size_t>> members_;  ///< Of each bin, if binned.
-  Tensor others_;                                   ///< The remaining groups.
+  Tensor others_;                                  ///< The remaining groups.
   Tensor order_;     ///< Of each group, among `events_` and then `others_`.
   Tensor distance_;  ///< The bins' distinct centres, in Mpc.
   // Of each bin:

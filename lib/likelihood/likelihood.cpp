@@ -49,8 +49,9 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
     TORCH_CHECK(!model.has_spins() || group->has_spins(), "Likelihood: the model needs spins");
   }
   if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); })) {
-    kernel_density_ = std::make_shared<KernelDensity>(*catalog_, /*binned=*/true);
-    tabulation_ = std::make_shared<Tabulation>(model, kernel_density_->bins_as_events(*catalog_), options);
+    kernel_density_ = std::make_shared<KernelDensity>(*catalog_, options.refinement);
+    tabulation_ =
+        std::make_shared<Tabulation>(model, kernel_density_->bins_as_events(*catalog_), options);
   } else if (!catalog_->events.empty()) {
     tabulation_ = std::make_shared<Tabulation>(model, *catalog_, options);
   }
@@ -122,13 +123,14 @@ Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points
 Estimate Likelihood::direct(const Tensor& points) const {
   const Parameters parameters = population_.at(points);
   if (!tabulation_) return without_population(parameters, true);
-  const std::vector<Tensor> weights = direct_weights(population_, catalog_, points, options_.threads, true);
+  const std::vector<Tensor> weights =
+      direct_weights(population_, catalog_, points, options_.threads, true);
   WeightSums sums = sum_groups(weights);
   if (kernel_density_) {
-    sums = KernelDensity(*catalog_, /*binned=*/false).from_samples(population_.model, parameters, weights, sums);
+    sums = KernelDensity(*catalog_, std::nullopt)
+               .from_samples(population_.model, parameters, weights, sums);
   }
-  return estimate(parameters, sums,
-                  at::ones({points.size(0)}, at::kBool), true);
+  return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), true);
 }
 
 }  // namespace ligeia

@@ -53,10 +53,10 @@ double draw_projection(Random& random) {
 }
 
 /// Draws sources that span any population within a range of masses, until one is found.
-class Survey {
+class Detector {
  public:
-  Survey(Distribution log_masses, const Random& random)
-      : log_masses_(std::move(log_masses)), random_(random) {}
+  Detector(Distribution log_masses, double sensitivity, const Random& random)
+      : log_masses_(std::move(log_masses)), sensitivity_(sensitivity), random_(random) {}
 
   Source next_found() {
     Source source;
@@ -70,7 +70,8 @@ class Survey {
     const double log_mass = log_masses_.quantile(random_.uniform());
     source.mass_1 = std::exp(log_mass);
     source.ratio = std::sqrt(random_.uniform());
-    const double limit = reach(source.mass_1 * chirp_over_primary(source.ratio)) / kLeastSnr;
+    const double limit =
+        sensitivity_ * reach(source.mass_1 * chirp_over_primary(source.ratio)) / kLeastSnr;
     source.distance = depth * limit;
     source.draw_density = std::exp(log_masses_.log_density(log_mass) - 2 * log_mass) *
                           (2 * source.ratio) * (3 * depth * depth / limit);
@@ -81,6 +82,7 @@ class Survey {
 
  private:
   Distribution log_masses_;
+  double sensitivity_;
   Random random_;
   double generated_ = 0;
 };
@@ -95,12 +97,12 @@ void append(MergerSamples& samples, const Source& source) {
 /// Thins found sources to the population by rejection. Each gets the key weight / U(0, 1), and
 /// those with keys above the greatest weight are the accepted ones.
 std::vector<Source> draw_events(const Simulation& simulation, const Parameters& parameters,
-                                const Distribution& log_masses) {
-  Survey survey(log_masses, Random{simulation.seed, kCandidates});
+                                const Distribution& log_masses, std::size_t count) {
+  Detector detector(log_masses, simulation.sensitivity, Random{simulation.seed, kCandidates});
   Random random{simulation.seed, kChoice};
   std::vector<std::pair<double, Source>> accepted;
   double greatest = 0;
-  for (int batch = 0; accepted.size() < simulation.events; ++batch) {
+  for (int batch = 0; accepted.size() < count; ++batch) {
     if (batch == kMaxBatches || (batch == 4 && greatest == 0)) {
       throw InputError(
           "only {} of {} found sources fit this population; check the parameters, or ask for "
@@ -109,7 +111,7 @@ std::vector<Source> draw_events(const Simulation& simulation, const Parameters& 
     }
     std::vector<Source> sources(kBatch);
     MergerSamples samples;
-    for (Source& source : sources) append(samples, source = survey.next_found());
+    for (Source& source : sources) append(samples, source = detector.next_found());
     const auto column = [](const std::vector<double>& v) { return at::tensor(v, at::kDouble); };
     const Tensor weights =
         simulation.model.detector_density(parameters, column(samples.mass_1),
@@ -121,14 +123,28 @@ std::vector<Source> draw_events(const Simulation& simulation, const Parameters& 
     }
     std::erase_if(accepted, [&](const auto& entry) { return !(entry.first > greatest); });
   }
-  std::vector<Source> events(simulation.events);
+  std::vector<Source> events(count);
   for (std::size_t i = 0; i < events.size(); ++i) events[i] = accepted[i].second;
   return events;
 }
 
+std::vector<Source> place(const std::vector<Source>& candidates, const Placing& placing,
+                          const Model& model, const Parameters& parameters) {
+  std::vector<double> values(candidates.size());
+  std::ranges::transform(candidates, values.begin(), &Source::distance);
+  const Tensor redshifts =
+      model.distance_factor(parameters, at::tensor(values, at::kDouble), kExactIntervals)
+          .log1p_z.expm1();
+  std::copy_n(redshifts.const_data_ptr<double>(), values.size(), values.begin());
+  std::vector<Source> placed;
+  for (const auto& [candidate, redshift] : placing.choose(values))
+    placed.emplace_back(candidates[candidate]).distance *= redshift / values[candidate];
+  return placed;
+}
+
 /// Adds Gaussian noise to ln(chirp mass), ratio and projection, and draws exactly from the
 /// posterior under a prior that is flat in the first two and in the SNR.
-MergerSamples measure(const Source& truth, std::size_t count, Random random) {
+MergerSamples measure(const Source& truth, std::size_t count, double sensitivity, Random random) {
   const double looseness = kThreshold / truth.observed_snr;
   const auto observe = [&](double value, double error, Distribution range = {}) {
     range.kind = Distribution::Kind::normal;
@@ -152,7 +168,7 @@ MergerSamples measure(const Source& truth, std::size_t count, Random random) {
     const double loudness = snr.quantile(random.uniform());
     sample.ratio = ratio.quantile(random.uniform());
     sample.mass_1 = chirp_mass / chirp_over_primary(sample.ratio);
-    sample.distance = sample.projection * reach(chirp_mass) / loudness;
+    sample.distance = sample.projection * sensitivity * reach(chirp_mass) / loudness;
     // The Jacobian from (ln chirp mass, ratio, SNR) to (m1, m2, D).
     sample.draw_density = loudness / (sample.distance * sample.mass_1 * sample.mass_1);
     append(samples, sample);
@@ -162,7 +178,7 @@ MergerSamples measure(const Source& truth, std::size_t count, Random random) {
 
 }  // namespace
 
-Catalog simulate(const Simulation& simulation) {
+Catalog simulate(const Simulation& simulation, const Placing& placing) {
   if (simulation.model.subpopulations.empty() || simulation.model.has_spins()) {
     throw InputError("model: a mock needs a mass, and has no spins; change the model");
   }
@@ -177,17 +193,22 @@ Catalog simulate(const Simulation& simulation) {
                                 .mean = (low + high) / 2,
                                 .sigma = (high - low) / 6};
   Catalog catalog;
-  for (const Source& source : draw_events(simulation, parameters, log_masses)) {
+  std::vector<Source> sources = draw_events(simulation, parameters, log_masses,
+                                            std::max(simulation.events, placing.candidates));
+  if (placing.choose) sources = place(sources, placing, simulation.model, parameters);
+  for (const Source& source : sources) {
     const std::size_t number = catalog.events.size();
-    catalog.events.push_back(
-        {.name = fmt::format("event_{:05}", number),
-         .samples = measure(source, simulation.samples, {simulation.seed, kPosteriors, number})});
+    catalog.events.push_back({.name = fmt::format("event_{:05}", number),
+                              .samples = measure(source, simulation.samples, simulation.sensitivity,
+                                                 {simulation.seed, kPosteriors, number})});
+    if (placing.locate)
+      placing.locate(number, kThreshold / source.observed_snr, catalog.events.back());
   }
-  Survey survey(log_masses, Random{simulation.seed, kInjections});
+  Detector detector(log_masses, simulation.sensitivity, Random{simulation.seed, kInjections});
   Injections& injections = catalog.injections;
   while (injections.found.size() < simulation.injections)
-    append(injections.found, survey.next_found());
-  injections.generated = survey.generated();
+    append(injections.found, detector.next_found());
+  injections.generated = detector.generated();
   injections.analysis_years = 1;
   return catalog;
 }

@@ -1,6 +1,7 @@
-#include <limits>
-
+#include "analysis/galaxy_config.hpp"
 #include "analysis/population_config.hpp"
+#include "analysis/settings.hpp"
+#include "dark_mock.hpp"
 #include "data/files.hpp"
 #include "ligeia/data/sources.hpp"
 #include "ligeia/simulate/simulate.hpp"
@@ -13,7 +14,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxSamples = 200'000'000;
 
 Simulation interpret(const Field& root) {
-  root.allow_only({"model", "parameters", "events", "samples", "injections", "seed"});
+  root.allow_only({"model", "parameters", "events", "samples", "injections", "sensitivity",
+                   "galaxies", "seed"});
   nlohmann::ordered_json resolved;
   Simulation simulation{.model = read_model(root.at("model"), resolved)};
   const Declaration declared = simulation.model.declaration();
@@ -28,22 +30,66 @@ Simulation interpret(const Field& root) {
   }
   if (const auto field = root.find("injections"))
     simulation.injections = field->whole(1, kMaxSamples);
-  if (const auto field = root.find("seed")) {
-    simulation.seed = field->whole(0, std::numeric_limits<std::uint64_t>::max());
-  }
+  if (const auto field = root.find("sensitivity"))
+    simulation.sensitivity = field->between(1e-3, 100);
+  if (const auto field = root.find("seed")) simulation.seed = field->seed();
   return simulation;
+}
+
+struct Sky {
+  MockSurvey survey;
+  double error_degrees = 3;
+};
+
+Sky read_sky(const Field& root, const Simulation& simulation) {
+  nlohmann::ordered_json resolved;
+  Sky sky;
+  MockSurvey& survey = sky.survey;
+  survey.schechter = read_schechter(root.at("galaxies"), resolved);
+  survey.matter = simulation.parameters.at("Om0");
+  survey.seed = simulation.seed;
+  Settings settings(root, "galaxies", resolved);
+  settings.take("schechter");
+  settings.require("z_max", survey.z_max, 0.002, 5);
+  settings.require("magnitude_limit", survey.magnitude_limit, 0, 34);
+  settings.read("redshift_error", survey.redshift_error, 0, 0.5);
+  settings.read("clustered_share", survey.clustered_share, 0, 1);
+  settings.read("cluster_density", survey.cluster_density, 1e-9, 0.01);
+  settings.read("cluster_size", survey.cluster_size, 0.01, 50);
+  settings.read("luminosity_weight", survey.luminosity_weight, 0, 3);
+  settings.read("sky_error_deg", sky.error_degrees, 0.01, 90);
+  if (const auto cap = settings.take("footprint")) {
+    cap->allow_only({"ra_deg", "dec_deg", "radius_deg"});
+    survey.centre = sky::direction(cap->at("ra_deg").number() * sky::kDegree,
+                                   cap->at("dec_deg").between(-90, 90) * sky::kDegree);
+    survey.radius = cap->at("radius_deg").between(0.01, 180) * sky::kDegree;
+  }
+  settings.refuse_others();
+  return sky;
 }
 
 }  // namespace
 
 void simulate_files(const fs::path& config, const fs::path& folder,
                     std::optional<std::uint64_t> seed, bool overwrite) {
-  Simulation simulation =
-      in_context(config.string(), [&] { return interpret(Field(read_json(config))); });
-  simulation.seed = seed.value_or(simulation.seed);
+  std::optional<Sky> sky;
+  const Simulation simulation = in_context(config.string(), [&] {
+    const nlohmann::json content = read_json(config);
+    const Field root(content);
+    Simulation read = interpret(root);
+    read.seed = seed.value_or(read.seed);
+    if (root.find("galaxies")) sky = read_sky(root, read);
+    return read;
+  });
   const OutputFolder lock(folder);
   if (!overwrite) require_no_catalog(folder);
-  const Catalog catalog = in_context(config.string(), [&] { return simulate(simulation); });
+  if (!overwrite && sky && (fs::exists(folder / "survey.fits") || fs::exists(folder / "sky_maps")))
+    throw InputError("{}: it holds a survey; choose another folder, or add --overwrite",
+                     folder.string());
+  const Catalog catalog = in_context(config.string(), [&] {
+    return sky ? simulate_dark(simulation, sky->survey, sky->error_degrees * sky::kDegree, folder)
+               : simulate(simulation);
+  });
   write_catalog(catalog, folder);
 }
 

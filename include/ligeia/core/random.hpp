@@ -26,6 +26,9 @@ class Random {
     return normal(rows * columns).reshaped(rows, columns);
   }
   double gamma(double shape) { return std::gamma_distribution<double>(shape)(engine_); }
+  std::int64_t poisson(double mean) {
+    return mean > 0 ? std::poisson_distribution<std::int64_t>(mean)(engine_) : 0;
+  }
   template <class Range>
   void shuffle(Range& range) {
     std::ranges::shuffle(range, engine_);

@@ -24,9 +24,9 @@ struct HostRatios {
   }
 };
 
-/// The grid on which a kernel density estimate meets the hosts. It ends at z = 20.
+/// The grid on which a kernel density estimate meets the hosts. It ends beyond z = 20.
 inline HostRatios kernel_density_grid() {
-  return {.origin = std::log(HostRatios::kLeastLog1pZ), .step = 0.01, .nodes = 964};
+  return {.origin = std::log(HostRatios::kLeastLog1pZ), .step = 0.01, .nodes = 976};
 }
 
 /// A part of an event's sky map, for a kernel density estimate.

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,11 +49,24 @@ struct CounterpartSource {
   bool nearby = false;  ///< See Catalog::nearby.
 };
 
+/// Where the hosts of dark sirens are, and how samples meet them.
+struct HostSources {
+  enum class Method : std::uint8_t { smoothed, samples, kernel_density };
+  std::filesystem::path prior;  ///< A line-of-sight redshift prior, or empty for uniform hosts.
+  Method method = Method::smoothed;
+  std::vector<std::filesystem::path> sky_maps;  ///< Files, folders or globs.
+  /// If set, the seed that shuffles the pixels of the footprint.
+  std::optional<std::uint64_t> scramble;
+  /// Whether the prior may serve a cosmology that it was not built for.
+  bool any_cosmology = false;
+};
+
 struct DataSources {
   EventSources events;
   std::filesystem::path injections;  ///< Empty if all events are nearby.
   Threshold threshold;
   std::vector<CounterpartSource> counterparts;
+  HostSources hosts;
   bool spins = false;  ///< Whether they are needed.
 };
 
@@ -67,6 +81,9 @@ struct LoadedData {
 
 // All of these throw InputError.
 LoadedData load_data(const DataSources& sources);
+
+/// The events alone, with their sky positions.
+std::vector<Event> load_placed_events(const EventSources& sources);
 
 /// Writes events.h5 and injections.h5 in the plain layout.
 LoadedData prepare_data(const DataSources& sources, const std::filesystem::path& folder,

@@ -1,0 +1,105 @@
+#include "dark_mock.hpp"
+
+#include "data/files.hpp"
+#include "galaxies/fits.hpp"
+#include "galaxies/sky_map.hpp"
+
+namespace ligeia {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t kSkyStream = 32;
+constexpr std::size_t kBlockRows = 1 << 16;
+/// Hosts are chosen among this many mergers for each that is wanted.
+constexpr std::size_t kCandidatesEach = 25;
+
+/// The von Mises-Fisher distribution: a Gaussian on the sphere.
+struct Blur {
+  sky::Direction centre;
+  double sigma;
+
+  sky::Direction draw(Random& random) const {
+    const double drop =
+        -sigma * sigma * std::log1p(random.uniform() * std::expm1(-2 / (sigma * sigma)));
+    return step_from(centre, 2 * std::asin(std::sqrt(drop / 2)), random);
+  }
+
+  [[nodiscard]] SkyMap map() const {
+    std::vector<SkyMap::Cell> open;
+    std::vector<SkyMap::Cell> cells;
+    for (sky::Pixel pixel = 0; pixel < sky::pixel_count(0); ++pixel) open.push_back({pixel});
+    while (!open.empty()) {
+      SkyMap::Cell cell = open.back();
+      open.pop_back();
+      const sky::Direction middle = sky::centre(cell.order, cell.pixel);
+      const double radius = sky::pixel_radius(cell.order);
+      const bool near = sky::angle_between(middle, centre) - radius < 5 * sigma;
+      if (near && radius > sigma / 4) {
+        for (sky::Pixel child = 0; child < 4; ++child)
+          open.push_back({4 * cell.pixel + child, cell.order + 1});
+        continue;
+      }
+      cell.probability =
+          near ? std::exp((middle.dot(centre) - 1) / (sigma * sigma)) * sky::pixel_area(cell.order)
+               : 0;
+      cells.push_back(cell);
+    }
+    return SkyMap(cells);
+  }
+};
+
+std::vector<MockSurvey::Host> write_survey(const MockSurvey& survey,
+                                           const std::vector<double>& redshifts, std::size_t count,
+                                           const fs::path& file) {
+  FitsTable table(file,
+                  {{"ra", "E"}, {"dec", "E"}, {"z", "E"}, {"sigmaz", "E"}, {"magnitude", "E"}});
+  std::array<std::vector<double>, 5> columns;
+  const auto flush = [&] {
+    table.append(columns);
+    for (auto& column : columns) column.clear();
+  };
+  auto hosts = survey.choose_hosts(redshifts, count, [&](const MockSurvey::Member& member) {
+    const std::array row{sky::right_ascension(member.direction) / sky::kDegree,
+                         sky::declination(member.direction) / sky::kDegree,
+                         member.observed_redshift,
+                         survey.redshift_error * (1 + member.observed_redshift), member.magnitude};
+    for (std::size_t c = 0; c < row.size(); ++c) columns[c].push_back(row[c]);
+    if (columns[0].size() == kBlockRows) flush();
+  });
+  flush();
+  table.flush();
+  return hosts;
+}
+
+}  // namespace
+
+Catalog simulate_dark(const Simulation& simulation, const MockSurvey& survey, double sky_error,
+                      const fs::path& folder) {
+  std::vector<MockSurvey::Host> hosts;
+  const auto choose = [&](const std::vector<double>& redshifts) {
+    replace_file(folder / "survey.fits", [&](const fs::path& partial) {
+      hosts = write_survey(survey, redshifts, simulation.events, partial);
+    });
+    std::vector<Placing::Choice> choices;
+    choices.reserve(hosts.size());
+    for (const MockSurvey::Host& host : hosts) choices.push_back({host.candidate, host.redshift});
+    return choices;
+  };
+  const auto locate = [&](std::size_t number, double looseness, Event& event) {
+    Random random{simulation.seed, kSkyStream, number};
+    Blur blur{hosts[number].direction, sky_error * looseness};
+    blur.centre = blur.draw(random);
+    for (std::size_t i = 0; i < event.samples.size(); ++i) {
+      const sky::Direction direction = blur.draw(random);
+      event.samples.ra.push_back(sky::right_ascension(direction));
+      event.samples.dec.push_back(sky::declination(direction));
+    }
+    fs::create_directories(folder / "sky_maps");
+    replace_file(folder / "sky_maps" / (event.name + ".fits"),
+                 [&](const fs::path& partial) { blur.map().write(partial); });
+  };
+  return simulate(simulation, {kCandidatesEach * simulation.events, choose, locate});
+}
+
+}  // namespace ligeia
