@@ -16,7 +16,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     meanings = "; ".join(f"{name}: {meaning}" for name, meaning in PARTS.items())
     parser.add_argument("part", nargs="?", default="peer", choices=PARTS, help=meanings)
-    rows = list(importlib.import_module(f"dark_{parser.parse_args().part}").measure_all())
+    rows = []
+    for row in importlib.import_module(f"dark_{parser.parse_args().part}").measure_all():
+        print(*row[:2], sep=": ", file=sys.stderr)
+        rows.append(row)
     print()
     for label, figure, met in rows:
         print(f"{label:58}{figure}{'' if met else '   MISSED'}")

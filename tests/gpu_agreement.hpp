@@ -83,7 +83,7 @@ inline void compare(SirenProblem& on_gpu, SirenProblem& on_cpu, const Eigen::Mat
 /// By lookups and by kernel density estimates at once.
 inline Disagreement compare_dark_sirens(const std::shared_ptr<Gpu>& gpu) {
   SirenProblem on_cpu =
-      wide_problem({.mass = "power_law", .photo_z_bias = true}, dark_mock_catalog(true));
+      wide_problem({.mass = "power_law", .photo_z_bias = true}, dark_mock_catalog());
   SirenProblem on_gpu = moved_to(gpu, on_cpu);
   Disagreement found;
   compare(on_gpu, on_cpu, telling_points(on_cpu, 2), {.kind = Request::Kind::force, .penalty = 2},

@@ -40,8 +40,8 @@ inline std::shared_ptr<const Catalog> mock_catalog() {
   return std::make_shared<const Catalog>(std::move(catalog));
 }
 
-/// With hosts in waves along each line of sight. Every other event has sky patches, if asked.
-inline std::shared_ptr<const Catalog> dark_mock_catalog(bool with_patches) {
+/// With hosts in waves along each line of sight. Every other event has sky patches.
+inline std::shared_ptr<const Catalog> dark_mock_catalog() {
   constexpr std::uint32_t kRows = 3;
   HostRatios hosts = kernel_density_grid();
   for (std::size_t i = 0; i < kRows * hosts.nodes; ++i)
@@ -51,7 +51,7 @@ inline std::shared_ptr<const Catalog> dark_mock_catalog(bool with_patches) {
   for (std::size_t e = 1; e < catalog.events.size(); ++e) {
     Event& event = catalog.events[e];
     event.samples.hosts = shared;
-    if (with_patches && e % 2 == 0) event.patches.assign(kRows, {1.0 / kRows});
+    if (e % 2 == 0) event.patches.assign(kRows, {1.0 / kRows});
     for (std::uint32_t i = 0; i < event.samples.size(); ++i) {
       if (event.patches.empty()) {
         event.samples.host_rows.push_back(i % kRows);

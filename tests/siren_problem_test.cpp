@@ -35,6 +35,9 @@ void for_each_model(const Test& test) {
     SirenProblem problem = wide_problem(names, catalog);
     test(problem);
   }
+  INFO("dark sirens");
+  SirenProblem dark = wide_problem({.mass = "power_law_peak", .photo_z_bias = true}, dark_mock_catalog());
+  test(dark);
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ struct LuminosityFunction {
   Schechter evolving;
   /// Its values at the galaxies' median redshift, with no evolution.
   Schechter at_median;
-  /// `luminosity_function` in docs/dark-sirens.md.
+  /// `luminosity_function` in docs/galaxies.md.
   nlohmann::ordered_json findings;
 };
 

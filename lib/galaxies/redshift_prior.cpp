@@ -129,6 +129,7 @@ class Builder {
                                                    static_cast<double>(nodes)));
     };
     const auto m_star = static_cast<float>(options_.schechter.m_star);
+    const auto brightest = static_cast<float>(options_.schechter.brightest);
     const auto faintest = static_cast<float>(options_.schechter.faintest);
     const auto power = static_cast<float>(options_.luminosity_weight * kEFoldsPerMagnitude);
     const ArrayXf volume = volume_.cast<float>();
@@ -150,9 +151,10 @@ class Builder {
                     .exp() *
                 static_cast<float>(1 / normaliser(galaxy.redshift, error));
       if (options_.errors_as_likelihood) density *= volume.segment(first, size);
-      density = (absolute < faintest).select(density, 0);
+      // Beyond the bright end, one star or wrong magnitude could outweigh a whole survey.
+      density = (absolute > brightest && absolute < faintest).select(density, 0);
       numbers.segment(first, size) += density;
-      hosts.segment(first, size) += density * (power * (m_star - absolute)).min(60).exp();
+      hosts.segment(first, size) += density * (power * (m_star - absolute.max(brightest))).exp();
     }
     return numbers;
   }

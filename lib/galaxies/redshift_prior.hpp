@@ -4,7 +4,7 @@
 
 namespace ligeia {
 
-/// docs/dark-sirens.md gives the formulas.
+/// docs/galaxies.md gives the formulas.
 struct PriorOptions {
   double matter = 0.3065;
   double z_min = 0;
@@ -26,7 +26,7 @@ struct PriorOptions {
 };
 
 /// Writes a PriorFile, with `settings` in it. Returns its check against a uniform universe:
-/// `uniformity` in docs/dark-sirens.md.
+/// `uniformity` in docs/galaxies.md.
 nlohmann::ordered_json build_prior(const GalaxyStore& store, const Footprint& footprint,
                                    const PriorOptions& options,
                                    const nlohmann::ordered_json& settings,

@@ -1,6 +1,5 @@
 """The likelihood with galaxies, against its formulas evaluated sample by sample in NumPy."""
 
-import json
 from pathlib import Path
 
 import h5py
@@ -224,7 +223,7 @@ def test_a_single_host_gives_the_bright_siren(ligeia, method, tolerance):
     }
     config = write_catalog(ligeia, {"e": event}, samples(random, 5000, 900, 0.6))
     position = {"ra_deg": np.degrees(HOST[0]), "dec_deg": np.degrees(HOST[1])}
-    ligeia.write("host.csv", "ra,dec,z,sigmaz,mag\n{},{},0.1,0.005,12\n".format(*position.values()))
+    ligeia.write("host.csv", "ra,dec,z,sigmaz,mag\n{},{},0.1,0.005,16\n".format(*position.values()))
     prior = {
         "nside": 256, "coarse_nside": 256, "z_max": 0.4, "Om0": 0.3, "threshold": 30, "min_galaxies": 1,
         "luminosity_weight": 0, "redshift_errors": "likelihood", "normalisation": "schechter",
@@ -293,7 +292,9 @@ def test_scrambling_shuffles_the_footprint_alone(ligeia):
     assert np.abs(scrambled - averaged).max() < np.abs(true - averaged).max() / 2
     # Where the footprint is the same throughout, shuffling it changes nothing.
     skies.write_gwcosmo_prior(ligeia.folder / "los.h5", NSIDE, NODES, sky.ratios)
-    assert values(ligeia, sky.dark("samples", scramble=1), points) == pytest.approx(averaged, abs=0.002)
+    assert values(ligeia, sky.dark("samples", scramble=1), points) == pytest.approx(
+        averaged, abs=0.002
+    )
 
 
 def test_faults_are_named(ligeia):
@@ -407,21 +408,20 @@ def test_gw170817_matches_a_sum_over_the_real_nearby_galaxies(ligeia):
     pixels = random.choice(len(probability), 100_000, p=probability / probability.sum())
     ra, dec = skies.centres(pixels, 1024)
     # Drawn without the map's factor D^2, which the prior column then restores.
-    distance = np.abs(random.normal(mean[pixels], sigma[pixels]))
+    cut = -mean[pixels] / sigma[pixels]
+    distance = stats.truncnorm.rvs(cut, np.inf, mean[pixels], sigma[pixels], random_state=random)
     ones = np.ones(len(pixels))
     event = {
         "mass_1": 1.5 * ones,
         "mass_2": 1.3 * ones,
         "luminosity_distance": distance,
-        "prior": 1 / norm[pixels],
+        "prior": 1 / (norm[pixels] * stats.norm.sf(cut)),
         "ra": ra,
         "dec": dec,
     }
-    found = {**event, "luminosity_distance": np.linspace(1, 100, len(ones)), "prior": ones}
+    found = {**event, "luminosity_distance": np.linspace(1, 60, len(ones)), "prior": ones}
     del found["ra"], found["dec"]
-    config = write_catalog(
-        ligeia, {"GW170817": event}, found, alpha=0, beta=0, gamma=0, H0=[20, 80]
-    )
+    config = write_catalog(ligeia, {"GW170817": event}, found, alpha=0, beta=0, gamma=0)
 
     rows = Table.read(catalogue)
     rows = rows[(np.ma.filled(rows["Ksmag"], 99) <= 20) & (rows["HRV"] > 0)]
@@ -435,15 +435,14 @@ def test_gw170817_matches_a_sum_over_the_real_nearby_galaxies(ligeia):
         np.array(rows["Ksmag"])[:, None] - 5 * np.log10(reference) - 25 + 6 * np.log10(1 + nodes)
     )
     light = stats.norm.pdf(nodes, np.array(rows["HRV"])[:, None] / 299792.458, 150 / 299792.458)
-    light *= 10 ** (-0.4 * absolute) * (absolute < -19) / (1 + nodes) ** 3
+    light *= 10 ** (-0.4 * absolute) * (abs(absolute + 23) < 4) / (1 + nodes) ** 3
     near = np.isfinite(mean[own]) & (probability[own] > 0)
-    hubble, expected = np.linspace(20, 80, 61), []
+    hubble, expected = np.linspace(20, 140, 61), []
     for value in hubble:
         distances = reference * 100 / value
         likelihood = stats.norm.pdf(distances, mean[own][near, None], sigma[own][near, None])
         total = ((probability * norm)[own][near, None] * likelihood * light[near]).sum()
-        expected.append(total / np.interp(100, distances, np.cumsum(light.sum(0))))
+        expected.append(total / np.interp(60, distances, np.cumsum(light.sum(0))))
     config["galaxies"] = {"prior": "prior/prior.h5"}
     got = np.exp(values(ligeia, config, [{"H0": value} for value in hubble]))
-    print(json.dumps([list(got / got.sum()), list(expected / np.sum(expected))]))
     assert np.abs(np.cumsum(got) / got.sum() - np.cumsum(expected) / np.sum(expected)).max() < 0.02

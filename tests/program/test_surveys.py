@@ -39,7 +39,7 @@ def survey(ligeia):
 
 
 def expected_ratios(survey, z, options, schechter, correction=lambda z: 0):
-    """The formulas of docs/dark-sirens.md, at nside 2 within nside 1."""
+    """The formulas of docs/galaxies.md, at nside 2 within nside 1."""
     modulus = 5 * np.log10(np.interp(z, REDSHIFTS, DISTANCES)) + 25
     volume = np.interp(z, REDSHIFTS, VOLUME_SLOPES) / 48
     power, offset = options.get("luminosity_weight", 1), z - schechter.get("z0", 0)
@@ -66,7 +66,7 @@ def expected_ratios(survey, z, options, schechter, correction=lambda z: 0):
     else:
         gaussians /= stats.norm.cdf(survey["z"] / survey["sigmaz"])[:, None]
     absolute = survey["magnitude"][:, None] - modulus - correction(z)
-    gaussians *= absolute < schechter["faintest"]
+    gaussians *= (absolute > schechter["brightest"]) & (absolute < schechter["faintest"])
     rows = {}
     for coarse in np.unique(pixel // 4):
         threshold = options.get("threshold") or np.median(survey["magnitude"][pixel // 4 == coarse])
