@@ -231,7 +231,9 @@ add_dependencies(ligeia ligeia_parquet)
 set_property(TARGET ligeia APPEND PROPERTY BUILD_RPATH $ORIGIN)
 
 # Readers spend their time in libraries, and -O1 compiles them faster.
-file(GLOB readers lib/data/*.cpp)
+file(GLOB readers lib/data/*.cpp lib/analysis/galaxy_*.cpp)
+list(APPEND readers lib/galaxies/luminosity_fit.cpp lib/galaxies/prior_file.cpp
+  lib/galaxies/row_stream.cpp)
 set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)

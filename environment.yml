@@ -29,3 +29,6 @@ dependencies:
   - arviz=1.3
   - h5netcdf=1
   - h5py=3.16
+  - pyarrow-core=25
+  - astropy-base=8
+  - astropy-healpix=2

@@ -1,5 +1,6 @@
 """Where the true H0 falls in its posterior, over many small mocks, under each method."""
 
+import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -7,14 +8,25 @@ from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
-from dark_mocks import FOLDER, MODEL, TRUTH, Array, Rows, analysis, build_prior, scan, simulate
+from dark_mocks import (
+    FOLDER,
+    MODEL,
+    TRUTH,
+    Array,
+    Json,
+    Rows,
+    analysis,
+    build_prior,
+    ligeia,
+    simulate,
+)
 from scipy import integrate, stats
 
 MOCKS = 100
-HUBBLE = np.linspace(40, 100, 121)
+HUBBLE = np.linspace(40, 100, 81)
 METHODS = {"smoothed": "smoothed", "samples": "samples", "kde": "kde", "no galaxies": None}
 SCHECHTER = {"phi_star": 0.004, "m_star": -20.8, "alpha": -1.05, "brightest": -24, "faintest": -19}
-SURVEYS = {
+SURVEYS: dict[str, Json] = {
     "complete, spectroscopic": {"magnitude_limit": 21, "redshift_error": 0.0005},
     "incomplete, photometric": {
         "magnitude_limit": 16.5,
@@ -45,9 +57,17 @@ def analyse(survey: str, seed: int) -> Array:
         "threshold": galaxies["magnitude_limit"],
     }
     build_prior(folder, {"prior": prior, "schechter": SCHECHTER}, "--threads", "1")
+    (folder / "points.json").write_text(json.dumps([{"H0": value} for value in HUBBLE]))
     rows = []
     for method in METHODS.values():
-        curve, variance = scan(folder, analysis(method, H0=[HUBBLE[0], HUBBLE[-1]]), HUBBLE)
+        config = analysis(method, H0=[HUBBLE[0], HUBBLE[-1]])
+        outcome = ligeia(
+            "eval", folder / "c.json", config, "--points", "points.json", "--threads", "1"
+        )
+        points = json.loads(outcome.output)
+        curve, variance = (
+            np.array([p[key] for p in points]) for key in ("log_likelihood", "variance")
+        )
         total = integrate.cumulative_trapezoid(np.exp(curve - curve.max()), HUBBLE, initial=0)
         low, median, high = np.interp([0.16, 0.5, 0.84], total / total[-1], HUBBLE)
         rank = np.interp(truth, HUBBLE, total / total[-1])
@@ -72,7 +92,8 @@ def measure_all() -> Rows:
         for m, method in enumerate(METHODS):
             p = stats.kstest(ranks[m], "uniform").pvalue
             held = [np.mean(abs(ranks[m] - 0.5) < level / 2) for level in (0.68, 0.9)]
-            text = f"68%: {held[0]:.0%}, 90%: {held[1]:.0%}, KS p {p:.2f}, width {np.median(widths[m]):.1f}"
+            text = f"68%: {held[0]:.0%}, 90%: {held[1]:.0%}, KS p {p:.2f}"
+            text += f", width {np.median(widths[m]):.1f}"
             variance = f", variance {np.median(variances[m]):.2f} (worst {variances[m].max():.2f})"
             yield f"{survey}, {method}", text + variance, p > LEAST_P
             panel.plot(levels, np.mean(ranks[m][:, None] <= levels, axis=0), label=method)

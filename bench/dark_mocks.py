@@ -1,6 +1,5 @@
 """What the benchmarks of dark sirens share."""
 
-import io
 import json
 import os
 import subprocess
@@ -69,7 +68,7 @@ def build_prior(folder: Path, config: Json, *words: str) -> tuple[Outcome, Json]
 
 
 def analysis(method: str | None, **priors: object) -> Json:
-    """Of the mock, with its other parameters at the truth. With no method it is a spectral siren."""
+    """Of the mock, with other parameters at the truth. With no method it is a spectral siren."""
     config: Json = {
         "events": "mock/events.h5",
         "injections": "mock/injections.h5",
@@ -83,11 +82,3 @@ def analysis(method: str | None, **priors: object) -> Json:
             "sky_maps": "mock/sky_maps",
         }
     return config
-
-
-def scan(folder: Path, config: Json, values: Array) -> tuple[Array, Array]:
-    """ln L and its variance at even values of H0."""
-    grid = f"H0={values[0]}:{values[-1]}:{len(values)}"
-    outcome = ligeia("scan", folder / "scan.json", config, "--vary", grid, "--threads", "1")
-    table = np.genfromtxt(io.StringIO(outcome.output), delimiter=",", names=True)
-    return table["log_likelihood"], table["variance"]

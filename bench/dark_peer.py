@@ -24,7 +24,6 @@ from dark_mocks import (
     analysis,
     build_prior,
     ligeia,
-    scan,
     simulate,
 )
 from gwcosmo.injections import injections_at_detector
@@ -104,7 +103,10 @@ def build_peer_prior() -> tuple[Path, float]:
 def compare_priors(peer_file: Path) -> Rows:
     with h5py.File(HERE / "out/prior.h5") as ours, h5py.File(peer_file) as peer:
         z, nodes = ours["redshift"][:-1], peer["z_array"][:]
-        decode = lambda name: np.expm1(peer[name][:].astype(float))  # noqa: E731
+
+        def decode(name: str) -> Array:
+            return np.expm1(peer[name][:].astype(float))
+
         empty = decode("empty_catalogue")
         theirs = np.array([np.interp(z, nodes, decode(str(p)) / empty) for p in ours["pixel"]])
         ratios = ours["ratio"][:, :-1]
@@ -136,8 +138,8 @@ def peer_likelihood(prior: Path, dtype: torch.dtype) -> Callable[[float], float]
         for path in sorted((HERE / "events").iterdir())
     }
     likelihood = PixelatedGalaxyCatalogMultipleEventLikelihood(
-        events, injections, prior, RedshiftEvolutionPowerLaw(), standard_cosmology(Omega_m=TRUTH["Om0"]),
-        BBH_powerlaw_gaussian(), dtype=dtype,
+        events, injections, prior, RedshiftEvolutionPowerLaw(),
+        standard_cosmology(Omega_m=TRUTH["Om0"]), BBH_powerlaw_gaussian(), dtype=dtype,
     )  # fmt: skip
     renamed = {"mmin": "mminbh", "mmax": "mmaxbh", "lambda_peak": "lambda_g"}
     likelihood.parameters.update({renamed.get(name, name): value for name, value in TRUTH.items()})
@@ -157,8 +159,14 @@ def config(method: str | None, prior: Path | None = None) -> Json:
     return content
 
 
+def scan(content: Json) -> Array:
+    grid = f"H0={HUBBLE[0]}:{HUBBLE[-1]}:{len(HUBBLE)}"
+    outcome = ligeia("scan", HERE / "scan.json", content, "--vary", grid)
+    return np.genfromtxt(outcome.output.splitlines(), delimiter=",", names=True)["log_likelihood"]
+
+
 def compare_curves(theirs: Array, peer_file: Path) -> Rows:
-    spectral = scan(HERE, config(None), HUBBLE)[0]
+    spectral = scan(config(None))
     near = theirs > theirs.max() - 10
     effect = np.ptp((theirs - spectral)[near])
     yield "H0 curve: what the galaxies change, within 10 of its peak", f"{effect:.2f}", True
@@ -167,7 +175,7 @@ def compare_curves(theirs: Array, peer_file: Path) -> Rows:
         ("kde", config("kde")),
         ("smoothed", config("smoothed")),
     ):
-        gaps = scan(HERE, content, HUBBLE)[0] - theirs
+        gaps = scan(content) - theirs
         gaps -= gaps[theirs.argmax()]
         worst = np.abs(gaps[near]).max()
         text = f"{worst:.3f} there, {np.abs(gaps).max():.3f} from 30 to 130"

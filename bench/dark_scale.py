@@ -57,7 +57,7 @@ def measure_all() -> Rows:
         stored = (folder / "out/prior.h5").stat().st_size / 1e6
         yield (
             f"{summary['survey']['galaxies']:.3g} galaxies",
-            f"{outcome.seconds:.0f} s ({stages}), {outcome.megabytes:.0f} MB; prior {stored:.0f} MB",
+            f"{outcome.seconds:.0f} s ({stages}), {outcome.megabytes:.0f} MB; file {stored:.0f} MB",
             outcome.seconds < allowed and outcome.megabytes < megabytes,
         )
         yield from recovery(summary)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <regex>
 #include <set>
 
 #include "event_file.hpp"
@@ -19,8 +18,8 @@ namespace fs = std::filesystem;
 constexpr double kMissedEvents = 8;
 
 std::vector<fs::path> expand(const fs::path& path) {
-  static const std::regex data(R"([^.].*\.(h5|hdf5?|json|csv|tsv|dat|txt))", std::regex::icase);
-  std::vector<fs::path> files = files_at(path, data);
+  std::vector<fs::path> files =
+      files_at(path, {".h5", ".hdf", ".hdf5", ".json", ".csv", ".tsv", ".dat", ".txt"});
   // A release's folder also holds sky maps, checksums and notes.
   const auto unnamed = [](const fs::path& file) {
     return find_event_name(file.filename()).empty();

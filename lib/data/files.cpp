@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cerrno>
 #include <fstream>
 #include <memory>
@@ -27,12 +28,14 @@ void require_file(const fs::path& file) {
   }
 }
 
-std::vector<fs::path> files_at(const fs::path& path, const std::regex& names) {
+std::vector<fs::path> files_at(const fs::path& path, const std::vector<std::string>& endings) {
   std::error_code error;
   std::vector<fs::path> files;
   if (fs::is_directory(path, error)) {
     for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-      if (std::regex_match(entry.path().filename().string(), names)) files.push_back(entry);
+      const std::string name = entry.path().filename();
+      const auto fits = [&](const std::string& ending) { return boost::iends_with(name, ending); };
+      if (!name.starts_with('.') && std::ranges::any_of(endings, fits)) files.push_back(entry);
     }
   } else if (fs::exists(path, error) || path.string().find_first_of("*?[") == std::string::npos) {
     return {path};

@@ -4,7 +4,6 @@
 #include <functional>
 #include <istream>
 #include <memory>
-#include <regex>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,9 +13,10 @@ namespace ligeia {
 /// Throws InputError unless `file` is a regular file.
 void require_file(const std::filesystem::path& file);
 
-/// Sorted: a folder's files whose names match, a glob's files, or else `path` itself.
+/// Sorted: a folder's files with one of these endings in any case, a glob's files, or else `path`
+/// itself.
 std::vector<std::filesystem::path> files_at(const std::filesystem::path& path,
-                                            const std::regex& names);
+                                            const std::vector<std::string>& endings);
 
 /// A line of text with no line end, and no byte-order mark. Throws InputError for an absurd length.
 bool read_line(std::istream& stream, std::string& line);

@@ -66,7 +66,7 @@ double option(const std::string& text, const std::string& key, double otherwise)
 }
 
 void open_gwcosmo(const hdf5::Group& root, PriorFile& prior) {
-  const std::string options = root.getAttribute("opts").read<std::string>();
+  const auto options = root.getAttribute("opts").read<std::string>();
   const double offset = option(options, "offset", 1);
   const ArrayXd all = read_array(root, "z_array");
   const Index first = (all < std::max(option(options, "zcut_low", 0), 1e-4)).count();
@@ -104,10 +104,14 @@ PriorFile::PriorFile(const fs::path& file) {
   in_context(file.string(), [&] {
     require_file(file);
     hdf5::read_file(file, [&](const hdf5::Group& root) {
-      if (hdf5::is_marked(root, kContent, kFormatVersion)) return open_own(root, *this);
-      if (root.hasAttribute("opts") && root.exist("z_array")) return open_gwcosmo(root, *this);
-      throw InputError(
-          "it is no redshift prior; name the prior.h5 of `ligeia galaxies`, or gwcosmo's file");
+      if (hdf5::is_marked(root, kContent, kFormatVersion)) {
+        open_own(root, *this);
+      } else if (root.hasAttribute("opts") && root.exist("z_array")) {
+        open_gwcosmo(root, *this);
+      } else {
+        throw InputError(
+            "it is no redshift prior; name the prior.h5 of `ligeia galaxies`, or gwcosmo's file");
+      }
     });
     const ArrayXd& z = grid.redshifts;
     const auto outside = [&](sky::Pixel pixel) {

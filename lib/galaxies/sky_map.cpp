@@ -5,7 +5,6 @@
 #include <cmath>
 #include <map>
 #include <ranges>
-#include <regex>
 
 #include "data/files.hpp"
 #include "data/known_events.hpp"
@@ -26,16 +25,16 @@ constexpr std::int64_t kBlock = 1 << 16;
 constexpr double kLeastDensity = 1e-10;
 
 Cell from_unique(double unique) {
-  if (!(unique >= 4 && unique < kMaxUnique))
+  if (std::isnan(unique) || unique < 4 || unique >= kMaxUnique)
     throw InputError("UNIQ holds {}, which is no pixel; fetch the map again", unique);
   const auto whole = static_cast<std::uint64_t>(unique);
-  const int order = static_cast<int>(std::bit_width(whole) - 1) / 2 - 1;
+  const int order = (std::bit_width(whole) - 1) / 2 - 1;
   return {.pixel = static_cast<sky::Pixel>(whole) - (sky::Pixel{4} << (2 * order)), .order = order};
 }
 
-std::vector<Cell> read_cells(const fs::path& file) {
-  const FitsTable fits(file);
-  const Table table{fits.names()};
+enum class Ordering : std::uint8_t { ring, nested, unique };
+
+Ordering read_ordering(const FitsTable& fits) {
   const std::string ordering = fits.key("ORDERING");
   const bool multi_order = same_name(ordering, "NUNIQ");
   const bool ring = same_name(ordering, "RING");
@@ -44,6 +43,22 @@ std::vector<Cell> read_cells(const fs::path& file) {
   if (const std::string frame = fits.key("COORDSYS");
       frame.starts_with('G') || same_name(frame, "E"))
     throw InputError("COORDSYS is {:?}; rotate the map to equatorial coordinates", frame);
+  if (multi_order) return Ordering::unique;
+  return ring ? Ordering::ring : Ordering::nested;
+}
+
+void require_whole(const std::vector<Cell>& cells) {
+  double total = 0;
+  for (const Cell& cell : cells) total += cell.probability;
+  if (!(std::abs(total - 1) < 0.01))
+    throw InputError("its probabilities sum to {:.4g}, not 1; is it an event's sky map?", total);
+}
+
+std::vector<Cell> read_cells(const fs::path& file) {
+  const FitsTable fits(file);
+  const Table table{fits.names()};
+  const Ordering ordering = read_ordering(fits);
+  const bool multi_order = ordering == Ordering::unique;
   const std::string values =
       multi_order ? table.require({"PROBDENSITY"}) : table.require({"PROB", "PROBABILITY", "T"});
   const std::int64_t repeat = std::max<std::int64_t>(fits.repeat(values), 1);
@@ -69,16 +84,13 @@ std::vector<Cell> read_cells(const fs::path& file) {
       Cell cell = multi_order ? from_unique(unique[i]) : Cell{row * repeat + i, order};
       cell.probability = probability[i] * (multi_order ? sky::pixel_area(cell.order) : 1);
       if (!(cell.density() > kLeastDensity)) continue;
-      if (ring) cell.pixel = sky::from_ring(order, cell.pixel);
+      if (ordering == Ordering::ring) cell.pixel = sky::from_ring(order, cell.pixel);
       if (std::isfinite(mean[i] + sigma[i] + norm[i]) && sigma[i] > 0)
         std::tie(cell.mean, cell.sigma, cell.norm) = std::tie(mean[i], sigma[i], norm[i]);
       cells.push_back(cell);
     }
   }
-  double total = 0;
-  for (const Cell& cell : cells) total += cell.probability;
-  if (!(std::abs(total - 1) < 0.01))
-    throw InputError("its probabilities sum to {:.4g}, not 1; is it an event's sky map?", total);
+  require_whole(cells);
   return cells;
 }
 
@@ -174,17 +186,19 @@ std::vector<sky::Pixel> SkyMap::region(double level, int order) const {
   }
   std::ranges::sort(ranked);
   std::vector<sky::Pixel> pixels;
-  for (auto next = ranked.begin(); level > 0 && next != ranked.end(); level += next++->first)
-    pixels.push_back(next->second);
+  for (const auto& [negated, pixel] : ranked) {
+    if (level <= 0) break;
+    pixels.push_back(pixel);
+    level += negated;
+  }
   std::ranges::sort(pixels);
   return pixels;
 }
 
 std::vector<std::pair<std::string, fs::path>> find_sky_maps(const std::vector<fs::path>& paths) {
-  static const std::regex fits(R"([^.].*\.fits?(\.gz)?)", std::regex::icase);
   std::vector<std::pair<std::string, fs::path>> maps;
   for (const fs::path& path : paths) {
-    const std::vector<fs::path> files = files_at(path, fits);
+    const std::vector<fs::path> files = files_at(path, {".fits", ".fit", ".fits.gz", ".fit.gz"});
     if (files.empty())
       throw InputError("{}: there are no sky maps here; correct the path", path.string());
     for (const fs::path& file : files) {

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "data/files.hpp"
 #include "row_stream.hpp"
@@ -97,7 +96,7 @@ class Reading {
     double variance = 0;
     bool has_error = survey_.errors.empty();
     for (const double error : row.subspan(5)) {
-      if (!(error >= 0 && error * survey_.redshift_unit < kMaxRedshift)) continue;
+      if (std::isnan(error) || error < 0 || error * survey_.redshift_unit >= kMaxRedshift) continue;
       variance += error * error;
       has_error = true;
     }
@@ -181,11 +180,11 @@ Survey Survey::glade_plus(Band band) {
 }
 
 void store_survey(const Survey& survey, const fs::path& store) {
-  static const std::regex table(
-      R"([^.].*\.(fits?(\.gz)?|h5|hdf5?|parquet|parq|pq|csv|tsv|dat|txt))", std::regex::icase);
   std::vector<fs::path> files;
   for (const fs::path& path : survey.paths) {
-    const std::vector<fs::path> found = files_at(path, table);
+    const std::vector<fs::path> found =
+        files_at(path, {".fits", ".fit", ".fits.gz", ".h5", ".hdf", ".hdf5", ".parquet", ".parq",
+                        ".pq", ".csv", ".tsv", ".dat", ".txt"});
     if (found.empty())
       throw InputError("{}: there are no survey files here; correct the path", path.string());
     for (const fs::path& file : found) {

@@ -16,7 +16,7 @@ namespace {
 
 using Eigen::ArrayXf;
 using Eigen::Index;
-using Patch = KernelDensity::Patch;
+using Patch = PixelatedKde::Patch;
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
@@ -136,7 +136,7 @@ struct Integrals : torch::autograd::Function<Integrals> {
 
 }  // namespace
 
-Tensor integrate_hosts(std::shared_ptr<const std::vector<KernelDensity::Patch>> patches,
+Tensor integrate_hosts(std::shared_ptr<const std::vector<PixelatedKde::Patch>> patches,
                        const Tensor& redshift, const Tensor& bandwidth, const Tensor& rate) {
   const auto held = c10::make_intrusive<Patches>();
   held->all = std::move(patches);

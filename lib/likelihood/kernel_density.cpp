@@ -35,9 +35,19 @@ Tensor add_up(const Tensor& values, const Tensor& owners, std::int64_t count) {
       .scatter_add(1, owners.expand_as(values), values);
 }
 
+/// By their centres' ln D over `width` or, if that is zero, one for each sample by its number.
+std::map<std::int64_t, std::vector<std::size_t>> bins_of(const SkyPatch& patch,
+                                                         const std::vector<double>& distance,
+                                                         double width) {
+  std::map<std::int64_t, std::vector<std::size_t>> bins;
+  for (const std::size_t i : patch.samples)
+    bins[width > 0 ? std::llround(std::log(distance[i]) / width) : std::llround(i)].push_back(i);
+  return bins;
+}
+
 }  // namespace
 
-KernelDensity::KernelDensity(const Catalog& catalog, std::optional<int> refinement)
+PixelatedKde::PixelatedKde(const Catalog& catalog, std::optional<int> refinement)
     : binned_(refinement.has_value()), patches_(std::make_shared<std::vector<Patch>>()) {
   Indices others;
   Indices centre_of;
@@ -64,11 +74,8 @@ KernelDensity::KernelDensity(const Catalog& catalog, std::optional<int> refineme
             : 0;
     std::map<std::int64_t, std::int64_t> centres;
     for (const SkyPatch& patch : event.patches) {
-      std::map<std::int64_t, std::vector<std::size_t>> bins;
-      for (const std::size_t i : patch.samples)
-        bins[binned_ ? std::llround(std::log(distance[i]) / width) : std::llround(i)].push_back(i);
       const std::size_t first_bin = patch_of.size();
-      for (auto& [key, members] : bins) {
+      for (auto& [key, members] : bins_of(patch, distance, width)) {
         const auto [centre, fresh] = centres.try_emplace(key, distances.size());
         if (fresh)
           distances.push_back(binned_ ? std::exp(static_cast<double>(key) * width) : distance[key]);
@@ -103,7 +110,7 @@ KernelDensity::KernelDensity(const Catalog& catalog, std::optional<int> refineme
   event_counts_ = row_of(event_counts);
 }
 
-Catalog KernelDensity::bins_as_events(const Catalog& catalog) const {
+Catalog PixelatedKde::bins_as_events(const Catalog& catalog) const {
   Catalog bins{.injections = catalog.injections};
   auto patch = patches_->begin();
   for (const std::size_t e : events_) {
@@ -119,25 +126,25 @@ Catalog KernelDensity::bins_as_events(const Catalog& catalog) const {
   return bins;
 }
 
-WeightSums KernelDensity::operator()(const Model& model, const Parameters& parameters,
-                                     const WeightSums& bins) const {
+WeightSums PixelatedKde::operator()(const Model& model, const Parameters& parameters,
+                                    const WeightSums& bins) const {
   const std::int64_t count = patch_of_.size(1);
   const Tensor totals = bins.log_sum.slice(1, 0, count).exp();
   return combine(model, parameters, totals, totals.square() * bins.concentration.slice(1, 0, count),
                  {bins.log_sum.slice(1, count), bins.concentration.slice(1, count)});
 }
 
-WeightSums KernelDensity::from_samples(const Model& model, const Parameters& parameters,
-                                       const std::vector<Tensor>& weights,
-                                       const WeightSums& sums) const {
+WeightSums PixelatedKde::from_samples(const Model& model, const Parameters& parameters,
+                                      const std::vector<Tensor>& weights,
+                                      const WeightSums& sums) const {
   const Tensor totals = pick(at::cat(weights, 1), sample_of_);
   return combine(model, parameters, totals, totals.square(),
                  {pick(sums.log_sum, others_), pick(sums.concentration, others_)});
 }
 
-WeightSums KernelDensity::combine(const Model& model, const Parameters& parameters,
-                                  const Tensor& totals, const Tensor& squares,
-                                  const WeightSums& others) const {
+WeightSums PixelatedKde::combine(const Model& model, const Parameters& parameters,
+                                 const Tensor& totals, const Tensor& squares,
+                                 const WeightSums& others) const {
   const auto per_patch = [&](const Tensor& values) {
     return add_up(values, patch_of_, count_.size(1));
   };

@@ -13,10 +13,10 @@ namespace ligeia {
 ///
 /// A sample's redshift depends on its distance alone, so the estimate needs only the sums of the
 /// weights over narrow bins of distance. The fused sum gives those, with each bin as a group.
-class KernelDensity {
+class PixelatedKde {
  public:
   /// Each level of refinement halves the bins. With none, each sample is a bin of its own.
-  KernelDensity(const Catalog& catalog, std::optional<int> refinement);
+  PixelatedKde(const Catalog& catalog, std::optional<int> refinement);
 
   /// The bins, and then the events that have no patches. Only for a binned estimate.
   [[nodiscard]] Catalog bins_as_events(const Catalog& catalog) const;

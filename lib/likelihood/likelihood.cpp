@@ -49,7 +49,7 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
     TORCH_CHECK(!model.has_spins() || group->has_spins(), "Likelihood: the model needs spins");
   }
   if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); })) {
-    kernel_density_ = std::make_shared<KernelDensity>(*catalog_, options.refinement);
+    kernel_density_ = std::make_shared<PixelatedKde>(*catalog_, options.refinement);
     tabulation_ =
         std::make_shared<Tabulation>(model, kernel_density_->bins_as_events(*catalog_), options);
   } else if (!catalog_->events.empty()) {
@@ -127,7 +127,7 @@ Estimate Likelihood::direct(const Tensor& points) const {
       direct_weights(population_, catalog_, points, options_.threads, true);
   WeightSums sums = sum_groups(weights);
   if (kernel_density_) {
-    sums = KernelDensity(*catalog_, std::nullopt)
+    sums = PixelatedKde(*catalog_, std::nullopt)
                .from_samples(population_.model, parameters, weights, sums);
   }
   return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), true);

@@ -26,9 +26,9 @@ struct Blur {
   }
 
   [[nodiscard]] SkyMap map() const {
-    std::vector<SkyMap::Cell> open;
+    std::vector<SkyMap::Cell> open(sky::pixel_count(0));
     std::vector<SkyMap::Cell> cells;
-    for (sky::Pixel pixel = 0; pixel < sky::pixel_count(0); ++pixel) open.push_back({pixel});
+    for (sky::Pixel pixel = 0; pixel < sky::pixel_count(0); ++pixel) open[pixel].pixel = pixel;
     while (!open.empty()) {
       SkyMap::Cell cell = open.back();
       open.pop_back();

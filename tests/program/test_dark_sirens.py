@@ -225,7 +225,8 @@ def test_a_single_host_gives_the_bright_siren(ligeia, method, tolerance):
     position = {"ra_deg": np.degrees(HOST[0]), "dec_deg": np.degrees(HOST[1])}
     ligeia.write("host.csv", "ra,dec,z,sigmaz,mag\n{},{},0.1,0.005,16\n".format(*position.values()))
     prior = {
-        "nside": 256, "coarse_nside": 256, "z_max": 0.4, "Om0": 0.3, "threshold": 30, "min_galaxies": 1,
+        "nside": 256, "coarse_nside": 256, "z_max": 0.4, "Om0": 0.3, "threshold": 30,
+        "min_galaxies": 1,
         "luminosity_weight": 0, "redshift_errors": "likelihood", "normalisation": "schechter",
     }  # fmt: skip
     schechter = {**SCHECHTER, "phi_star": 0.01}
@@ -351,7 +352,8 @@ def test_samplers_and_fits_find_the_scanned_posterior_of_a_mock(ligeia):
     )
     config = {
         "events": "mock/events.h5", "injections": "mock/injections.h5", "model": MODEL, "seed": 1,
-        "priors": {**TRUTH, "H0": [40, 120]}, "galaxies": {"prior": "prior/prior.h5", "sky_maps": "mock/sky_maps"},
+        "priors": {**TRUTH, "H0": [40, 120]},
+        "galaxies": {"prior": "prior/prior.h5", "sky_maps": "mock/sky_maps"},
     }  # fmt: skip
     for method, sampler in [
         ("smoothed", {"name": "nested", "live_points": 300, "min_ess": 1000}),

@@ -50,7 +50,7 @@ struct LikelihoodOptions {
   std::shared_ptr<Gpu> gpu;
 };
 
-class KernelDensity;
+class PixelatedKde;
 class NearbySirens;
 class Tabulation;
 
@@ -91,7 +91,7 @@ class Likelihood {
   Tensor counts_;
   std::shared_ptr<const Tabulation> tabulation_;  ///< Null with no population.
   std::shared_ptr<const NearbySirens> nearby_;
-  std::shared_ptr<const KernelDensity> kernel_density_;  ///< Null unless an event has patches.
+  std::shared_ptr<const PixelatedKde> kernel_density_;  ///< Null unless an event has patches.
 };
 
 }  // namespace ligeia
