@@ -15,7 +15,7 @@ namespace {
 using Indices = std::vector<std::int64_t>;
 
 /// A bin's width, over the spread of its event's ln D.
-constexpr double kBinWidth = 0.25;
+constexpr double kBinWidth = 0.125;
 constexpr double kLeastEffectiveSamples = 2;
 /// A patch that weighs less counts as empty. Its square must not underflow.
 constexpr double kLeastTotal = 1e-140;
