@@ -15,7 +15,7 @@ from dark_mocks import (
 )
 
 # The magnitude limits that give just over 1e7 and 1e8 galaxies.
-LIMITS = (20.2, 24.3)
+LIMITS = (20.37, 25.3)
 MAX_SECONDS = 180
 MAX_MEGABYTES = (2000, 4000)
 MAX_PULL = 4

@@ -32,6 +32,12 @@ Cell from_unique(double unique) {
   return {.pixel = static_cast<sky::Pixel>(whole) - (sky::Pixel{4} << (2 * order)), .order = order};
 }
 
+/// Maps mark a pixel with no distance by an infinite mean.
+Cell with_distance(const Cell& cell, double mean, double sigma, double norm) {
+  if (!std::isfinite(mean + sigma + norm) || sigma <= 0) return cell;
+  return {cell.pixel, cell.order, cell.probability, mean, sigma, norm};
+}
+
 enum class Ordering : std::uint8_t { ring, nested, unique };
 
 Ordering read_ordering(const FitsTable& fits) {
@@ -85,9 +91,7 @@ std::vector<Cell> read_cells(const fs::path& file) {
       cell.probability = probability[i] * (multi_order ? sky::pixel_area(cell.order) : 1);
       if (!(cell.density() > kLeastDensity)) continue;
       if (ordering == Ordering::ring) cell.pixel = sky::from_ring(order, cell.pixel);
-      if (std::isfinite(mean[i] + sigma[i] + norm[i]) && sigma[i] > 0)
-        std::tie(cell.mean, cell.sigma, cell.norm) = std::tie(mean[i], sigma[i], norm[i]);
-      cells.push_back(cell);
+      cells.push_back(with_distance(cell, mean[i], sigma[i], norm[i]));
     }
   }
   require_whole(cells);
