@@ -14,7 +14,8 @@ namespace {
 constexpr double kTopOfIntegral = 1.5 * kMaxRedshift;
 
 /// dDc/du in Mpc.
-Tensor comoving_slope(const Parameters& parameters, const Tensor& u, const Tensor& expansion_squared) {
+Tensor comoving_slope(const Parameters& parameters, const Tensor& u,
+                      const Tensor& expansion_squared) {
   return kSpeedOfLight / parameters["H0"] * u.exp() / expansion_squared.sqrt();
 }
 
@@ -69,8 +70,8 @@ Redshifts find_redshifts(const Cosmology& cosmology, const Propagation& propagat
 
 Tensor volume_slopes(const Cosmology& cosmology, const Parameters& parameters, const Tensor& u) {
   const Tensor slope = comoving_slope(parameters, u, cosmology.expansion_squared(parameters, u));
-  const Tensor steps = (slope.slice(-1, 0, -1) + slope.slice(-1, 1)) *
-                       (u.slice(-1, 1) - u.slice(-1, 0, -1)) / 2;
+  const Tensor steps =
+      (slope.slice(-1, 0, -1) + slope.slice(-1, 1)) * (u.slice(-1, 1) - u.slice(-1, 0, -1)) / 2;
   const Tensor comoving = at::cat({(slope * u).slice(-1, 0, 1), steps}, -1).cumsum(-1);
   return 4 * std::numbers::pi * comoving.square() * slope;
 }

@@ -112,7 +112,7 @@ Model make_model(const ModelNames& names) {
           "propagation", names.propagation,
           {{"gr", general_relativity}, {"xi0", xi0_propagation}, {"cm", cm_propagation}}),
       .poisson = names.poisson,
- .photo_z_bias = names.photo_z_bias};
+      .photo_z_bias = names.photo_z_bias};
   if (names.propagation == "cm" && names.cosmology != "flat_lcdm") {
     throw InputError(R"(propagation "cm" is defined for cosmology "flat_lcdm" alone; use that)");
   }

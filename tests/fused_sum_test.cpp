@@ -48,9 +48,12 @@ WeightSums plain_sums(const Inputs& inputs, const WeightForm& form, std::size_t 
     }
     if (samples.hosts) {
       const HostRatios& hosts = *samples.hosts;
-      const Tensor position = (((u + inputs.host_shift).log() - hosts.origin) / hosts.step).clamp(0, 8);
-      const Tensor rows = at::tensor(hosts.values).view({kRows, 9}).index_select(0, at::arange(u.size(1)) % kRows);
-      branches = branches * (rows * (1 - (position.unsqueeze(-1) - at::arange(9)).abs()).clamp_min(0)).sum(-1);
+      const Tensor position =
+          (((u + inputs.host_shift).log() - hosts.origin) / hosts.step).clamp(0, 8);
+      const Tensor rows =
+          at::tensor(hosts.values).view({kRows, 9}).index_select(0, at::arange(u.size(1)) % kRows);
+      branches = branches *
+                 (rows * (1 - (position.unsqueeze(-1) - at::arange(9)).abs()).clamp_min(0)).sum(-1);
     }
     const Tensor weights =
         branches * (u <= form.max_log1p_z) *

@@ -92,7 +92,7 @@ struct Inputs {
   }
 
   std::vector<Tensor> values;
-  std::vector<Tensor> grids{row({-2, 0.1}), row({0, 0.125}), row({-1.5, 0.2, 0.2, 0.1}),
+  std::vector<Tensor> grids{row({-2, 0.1}),  row({0, 0.125}),           row({-1.5, 0.2, 0.2, 0.1}),
                             row({0.1, 0.1}), row({0.1, 0.15, -1, 0.7}), row({0, 0.002})};
   Tensor shift_cubic;
   Tensor rate_cubic;

@@ -36,7 +36,8 @@ void for_each_model(const Test& test) {
     test(problem);
   }
   INFO("dark sirens");
-  SirenProblem dark = wide_problem({.mass = "power_law_peak", .photo_z_bias = true}, dark_mock_catalog());
+  SirenProblem dark =
+      wide_problem({.mass = "power_law_peak", .photo_z_bias = true}, dark_mock_catalog());
   test(dark);
 }
 

@@ -229,7 +229,8 @@ LIGEIA_KERNEL(finish, SumArguments, kPointThreads, 1) {
   }
   const auto write_total = [&](int k, long long place) {
     double own = 0;
-    for (int cell = thread(); k < kCellTotals && cell < kCells; cell += kPointThreads) own += total(cell, k);
+    for (int cell = thread(); k < kCellTotals && cell < kCells; cell += kPointThreads)
+      own += total(cell, k);
     const double gradient = fold_block<plus>(own);
     if (thread() == 0) work.arena[place] = gradient;
   };

@@ -33,7 +33,7 @@ struct Lookup {
 
 /// One sample's factors.
 struct Factors {
-  float common;  ///< The part of the weight outside the sum over branches.
+  float common;      ///< The part of the weight outside the sum over branches.
   float host_slope;  ///< d ln H / du.
   Lookup tables[kTableCount];
 };
@@ -53,7 +53,10 @@ __forceinline__ int split(float& position) {
 /// A point's tables as one thread of a pass holds them. All threads construct it together.
 class Pass {
  public:
-  __forceinline__ explicit Pass(const SumArguments& in) : work{own_arena(in.arena)}, in_(in), host_shift_(static_cast<float>(work.arena[kHostShift])) {
+  __forceinline__ explicit Pass(const SumArguments& in)
+      : work{own_arena(in.arena)},
+        in_(in),
+        host_shift_(static_cast<float>(work.arena[kHostShift])) {
     for_each<kTableCount>([&]<int T>() {
       constexpr TableForm form = kTables[T];
       if constexpr (form.used) {
@@ -131,7 +134,8 @@ class Pass {
   const Work work;
 
  private:
-  [[nodiscard]] __forceinline__ Factors factors(const Sample& sample, const CellState& cell, const GroupHosts& hosts) const {
+  [[nodiscard]] __forceinline__ Factors factors(const Sample& sample, const CellState& cell,
+                                                const GroupHosts& hosts) const {
     const float u = cubic(cell.log1p_z, sample.get<kFraction>());
     float power = sample.get<kLog2Constant>();
     for_each<kPowerCount>(

@@ -8,8 +8,9 @@ namespace ligeia {
 MergerSamples MergerSamples::subset(const std::vector<std::size_t>& rows) const {
   using Self = MergerSamples;
   MergerSamples selected{.spin_max = spin_max};
-  for (const auto column : {&Self::mass_1, &Self::mass_2, &Self::distance, &Self::prior, &Self::a_1,
-                            &Self::a_2, &Self::cos_tilt_1, &Self::cos_tilt_2, &Self::ra, &Self::dec}) {
+  for (const auto column :
+       {&Self::mass_1, &Self::mass_2, &Self::distance, &Self::prior, &Self::a_1, &Self::a_2,
+        &Self::cos_tilt_1, &Self::cos_tilt_2, &Self::ra, &Self::dec}) {
     const std::vector<double>& all = this->*column;
     if (all.empty()) continue;
     (selected.*column).reserve(rows.size());

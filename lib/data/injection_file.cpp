@@ -260,8 +260,7 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
     std::tie(set.far, set.snr, set.run) =
         std::tie(columns[names[1]], columns[names[2]], columns[names[3]]);
     rows = find_rows(set, injections.found.size(), asked, implied_far);
-    if (rows.size() < injections.found.size())
-      injections.found = injections.found.subset(rows);
+    if (rows.size() < injections.found.size()) injections.found = injections.found.subset(rows);
   } else if (set.layout == "gwcosmo") {
     if (spins == Need::yes)
       throw InputError("gwcosmo's layout has no spins; use the LVK's own file");
@@ -276,7 +275,8 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
       set.far.push_back(inverse < 0 ? kUnknown : 1 / inverse);
     rows = find_rows(set, set.snr.size(), asked, implied_far);
     injections = {
-        MergerSamples{columns[names[0]], columns[names[1]], columns[names[2]], columns[names[3]]}.subset(rows),
+        MergerSamples{columns[names[0]], columns[names[1]], columns[names[2]], columns[names[3]]}
+            .subset(rows),
         hdf5::positive_number(root, "ntotal"), hdf5::positive_number(root, "Tobs")};
   } else {
     const bool o3 = set.layout == "O3";

@@ -68,8 +68,8 @@ Tensor host_ratios(const MergerSamples& samples, const Tensor& log1p_z) {
   const std::vector<std::int64_t> rows(samples.host_rows.begin(), samples.host_rows.end());
   const Tensor index =
       at::tensor(rows, at::kLong) * static_cast<std::int64_t>(hosts.nodes) + node.to(at::kLong);
-  // It is only read.
-  const Tensor values = at::from_blob(const_cast<float*>(hosts.values.data()),  // NOLINT(*-const-cast)
+  // NOLINTNEXTLINE(*-const-cast): it is only read.
+  const Tensor values = at::from_blob(const_cast<float*>(hosts.values.data()),
                                       {std::ssize(hosts.values)}, at::kFloat);
   return at::lerp(values.take(index).to(at::kDouble), values.take(index + 1).to(at::kDouble),
                   position - node);
@@ -132,9 +132,14 @@ std::vector<Tensor> direct_weights(const Population& population,
     const MergerSamples& samples = *pieces->groups[g];
     const bool bright = g < catalog->events.size() && catalog->events[g].counterpart;
     if (!bright && samples.host_rows.empty()) continue;
-    const Tensor log1p_z = population.model.distance_factor(parameters, at::tensor(samples.distance, at::kDouble), kExactIntervals).log1p_z;
-    weights[g] = weights[g] * (bright ? log_counterpart_density(log1p_z, resolved_counterpart(catalog->events[g])).exp()
-                             : host_ratios(samples, log1p_z + population.model.survey_shift(parameters)));
+    const Tensor log1p_z =
+        population.model
+            .distance_factor(parameters, at::tensor(samples.distance, at::kDouble), kExactIntervals)
+            .log1p_z;
+    weights[g] =
+        weights[g] *
+        (bright ? log_counterpart_density(log1p_z, resolved_counterpart(catalog->events[g])).exp()
+                : host_ratios(samples, log1p_z + population.model.survey_shift(parameters)));
   }
   return weights;
 }

@@ -102,8 +102,9 @@ void check_factor(const fused::Layout& layout, const Factor& factor, const at::T
   for (const Coordinate& axis : factor.axes) {
     TORCH_CHECK(!axis.column || *axis.column < layout.columns.size(), "FusedSum: no such column");
   }
-  TORCH_CHECK(!factor.exponential || (values.dim() == 2 && values.size(1) > 1 && factor.axes[0].shift == 0),
-              "FusedSum: an exponential factor has one unshifted axis");
+  TORCH_CHECK(
+      !factor.exponential || (values.dim() == 2 && values.size(1) > 1 && factor.axes[0].shift == 0),
+      "FusedSum: an exponential factor has one unshifted axis");
   if (!factor.row_column) return;
   for (const fused::Group& group : layout.groups) {
     const fused::Range rows = group.columns.at(*factor.row_column);
@@ -152,7 +153,9 @@ FusedSum::FusedSum(std::size_t groups, const GroupSource& source, double distanc
 std::vector<WeightSums> FusedSum::operator()(const WeightForm& form,
                                              const WeightTables& tables) const {
   check(*layout_, form, tables);
-  variable_list list{tables.log1p_z, tables.log_density, tables.host_shift.defined() ? tables.host_shift : at::zeros({1, 1}, at::kDouble)};
+  variable_list list{
+      tables.log1p_z, tables.log_density,
+      tables.host_shift.defined() ? tables.host_shift : at::zeros({1, 1}, at::kDouble)};
   list.insert(list.end(), tables.exponents.begin(), tables.exponents.end());
   list.insert(list.end(), tables.values.begin(), tables.values.end());
   for (const at::Tensor& grid : tables.grids) list.push_back(grid.detach());

@@ -137,8 +137,9 @@ class Sweep {
       const Table& table = input.tables[t];
       const auto alike = [&](std::size_t earlier) {
         const Table& other = input.tables[earlier];
-        return earlier == t || (!table.exponential && !other.exponential && other.first == table.first &&
-                                other.second == table.second && other.rows == table.rows);
+        return earlier == t ||
+               (!table.exponential && !other.exponential && other.first == table.first &&
+                other.second == table.second && other.rows == table.rows);
       };
       lookups_[t].place = &lookups_[*std::ranges::find_if(used_, alike)].own;
       for (const float* column : {table.first.column, table.second.column, table.rows}) {
@@ -199,7 +200,8 @@ class Sweep {
     });
     if (group().hosts) pull_back_hosts(adjoints);
     for (const ScaledBranch& branch : weight) pull_back_branch(branch);
-    for (const std::size_t t : used_) scatter(input_.tables[t], lookups_[t], adjoints.tables[t].data());
+    for (const std::size_t t : used_)
+      scatter(input_.tables[t], lookups_[t], adjoints.tables[t].data());
     pull_back_common_factor(adjoints);
   }
 
@@ -261,7 +263,8 @@ class Sweep {
       const V position = hn::Clamp(free, all(0), last);
       const auto node = hn::ConvertInRangeTo(kIndexTag, position);
       const auto row = hn::ConvertInRangeTo(kIndexTag, load(rows + i));
-      hn::Store(hn::MulAdd(row, hn::Set(kIndexTag, axis.nodes), node), kIndexTag, hosts_.own.index + i);
+      hn::Store(hn::MulAdd(row, hn::Set(kIndexTag, axis.nodes), node), kIndexTag,
+                hosts_.own.index + i);
       store(hn::Sub(position, hn::ConvertTo(kTag, node)), hosts_.own.fraction + i);
       if constexpr (WithSlopes)
         store(hn::IfThenElseZero(hn::Eq(free, position), hn::Div(scale, u)), hosts_.slope + i);

@@ -52,7 +52,8 @@ void append_runs(Layout& layout, std::uint32_t cell, std::size_t size) {
   }
 }
 
-void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step, bool any_hosts) {
+void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step,
+                  bool any_hosts) {
   Group& group = layout.groups.emplace_back();
   group.log2_offset = std::ranges::max(samples.log_constant) * std::numbers::log2e;
   for (const auto& column : samples.columns) {
@@ -81,7 +82,8 @@ void append_group(Layout& layout, const SampleColumns& samples, double first_edg
       top = std::max(top, constant);
       layout.log2_constant.push_back(slot < indices.size() ? constant : kWeightless);
       layout.fraction.push_back(static_cast<float>(position(i) - cell));
-      if (any_hosts) layout.host_rows.push_back(samples.hosts ? static_cast<float>(samples.host_rows[i]) : 0);
+      if (any_hosts)
+        layout.host_rows.push_back(samples.hosts ? static_cast<float>(samples.host_rows[i]) : 0);
       for (std::size_t c = 0; c < layout.columns.size(); ++c) {
         layout.columns[c].push_back(static_cast<float>(samples.columns[c][i]));
       }

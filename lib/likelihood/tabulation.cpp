@@ -146,7 +146,8 @@ class Tabulation::Form {
       const Tensor nodes = even_nodes(owner_.least_log_ratio_, 0, kUnitNodes << owner_.refinement_);
       const Tensor values = (power * nodes).exp();
       if (evolves(values)) return add(Coordinate{kLogRatio}, values, grid_of(nodes));
-      return add({.axes = {{kLogRatio}}, .exponential = true}, values.flatten(0, -2), grid_of(nodes));
+      return add({.axes = {{kLogRatio}}, .exponential = true}, values.flatten(0, -2),
+                 grid_of(nodes));
     });
   }
 

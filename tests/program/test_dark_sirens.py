@@ -355,24 +355,24 @@ def test_samplers_and_fits_find_the_scanned_posterior_of_a_mock(ligeia):
         "priors": {**TRUTH, "H0": [40, 120]},
         "galaxies": {"prior": "prior/prior.h5", "sky_maps": "mock/sky_maps"},
     }  # fmt: skip
-    for method, sampler in [
-        ("smoothed", {"name": "nested", "live_points": 300, "min_ess": 1000}),
-        ("kde", {"chains": 2, "warmup": 100, "min_ess": 150, "max_r_hat": 1.05, "jumps": 0}),
-    ]:
-        config["galaxies"]["method"] = method
-        table = np.genfromtxt(
-            ligeia("scan", ligeia.write("c.json", config)).splitlines(), delimiter=",", names=True
-        )
-        total = integrate.cumulative_trapezoid(special.softmax(table["log_likelihood"]), initial=0)
-        low, median, high = np.interp([0.16, 0.5, 0.84], total / total[-1], table["H0"])
-        assert abs(median - TRUTH["H0"]) < 1.5 * (high - low) < 25
+
+    def scan():
+        text = ligeia("scan", ligeia.write("c.json", config), "--vary", "H0=40:120:101")
+        return np.genfromtxt(text.splitlines(), delimiter=",", names=True)
+
+    table = scan()
+    total = integrate.cumulative_trapezoid(special.softmax(table["log_likelihood"]), initial=0)
+    low, median, high = np.interp([0.16, 0.5, 0.84], total / total[-1], table["H0"])
+    assert abs(median - TRUTH["H0"]) < 1.5 * (high - low) < 25
+    for sampler in ({"name": "nested", "live_points": 300, "min_ess": 1000}, {"jumps": 0}):
         ligeia.run({**config, "sampler": sampler}, "--overwrite")
-        assert ligeia.summary()["parameters"]["H0"]["median"] == pytest.approx(
-            median, abs=0.15 * (high - low)
-        )
+        found = ligeia.summary()["parameters"]["H0"]["median"]
+        assert found == pytest.approx(median, abs=0.12 * (high - low))
+    # Both take one level of the grids, which their audits could otherwise choose apart.
+    config["galaxies"]["method"], config["grids"] = "kde", {"refinement": 1}
+    top = scan()["log_likelihood"].max()
     ligeia("fit", "c.json", "-o", "fit", "--starts", 2)
-    best = ligeia.summary("fit")["best"]
-    assert best["log_likelihood"] == pytest.approx(table["log_likelihood"].max(), abs=0.02)
+    assert ligeia.summary("fit")["best"]["log_likelihood"] == pytest.approx(top, abs=0.02)
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("des/*.json")), ids=lambda path: path.stem)

@@ -16,7 +16,7 @@ struct DistanceFactor {
   /// Jacobian to detector-frame (m1, m2, D).
   Tensor log_density;
   Tensor log_jacobian;  ///< That Jacobian alone: -ln[(1 + z)^2 dD/dz].
-  Tensor valid;  ///< bool [B]: false where D(z) folds or a component's requirement fails.
+  Tensor valid;         ///< bool [B]: false where D(z) folds or a component's requirement fails.
 };
 
 /// What a factor of the density depends on. The spins' variables are those of SpinFactors.
