@@ -39,6 +39,24 @@ std::vector<int> split_sky(const Footprint& footprint, Index regions, Random ran
   return region_of;
 }
 
+/// The observed area of each region. The survey covers only a part of the pixels at its edge, and
+/// their galaxies tell how much.
+Eigen::ArrayXd observed_areas(const Footprint& footprint, const std::vector<int>& region_of,
+                              Index regions) {
+  const auto outside = [&](sky::Pixel pixel) { return pixel >= 0 && !footprint.covers(pixel); };
+  Eigen::ArrayX2d pixels = Eigen::ArrayX2d::Zero(regions, 2);
+  Eigen::Array2d galaxies = Eigen::Array2d::Zero();
+  for (const sky::Pixel pixel : footprint.pixels) {
+    const Index edge =
+        std::ranges::any_of(sky::neighbours(footprint.order, pixel), outside) ? 1 : 0;
+    ++pixels(region_of[pixel], edge);
+    galaxies[edge] += footprint.counts[pixel];
+  }
+  const Eigen::Array2d density = galaxies / pixels.colwise().sum().transpose();
+  const double covered = (galaxies > 0).all() ? std::min(density[1] / density[0], 1.0) : 1;
+  return (pixels.col(0) + covered * pixels.col(1)) * sky::pixel_area(footprint.order);
+}
+
 /// Finds a galaxy's bin, and the volume in which the survey would have seen it.
 class Binning {
  public:
@@ -130,9 +148,8 @@ LuminosityCounts::LuminosityCounts(const GalaxyStore& store, const Footprint& fo
     throw InputError("luminosity_function: errors need {} regions of two pixels; raise prior.nside",
                      kLeastRegions);
   const std::vector<int> region_of = split_sky(footprint, regions, Random{options.seed});
-  areas.setZero(regions);
-  for (const sky::Pixel pixel : footprint.pixels)
-    areas[region_of[pixel]] += sky::pixel_area(footprint.order);
+  areas = observed_areas(footprint, region_of, regions);
+  const double area = areas.sum();
 
   galaxies.setZero(kBins, slices);
   redshift_counts.setZero(kRedshiftNodes);
@@ -154,7 +171,7 @@ LuminosityCounts::LuminosityCounts(const GalaxyStore& store, const Footprint& fo
       for (ArrayXXd& sums : own.resampled) {
         binning.place(galaxy, galaxy.redshift + galaxy.error * random.normal(),
                       [&](Index bin, Index slice, double weight) {
-                        sums(bin, slice) += weight / (footprint.area() * kBinWidth);
+                        sums(bin, slice) += weight / (area * kBinWidth);
                       });
       }
     }

@@ -1,6 +1,7 @@
 #include <Eigen/Cholesky>
 #include <boost/math/tools/minima.hpp>
 
+#include "core/to_list.hpp"
 #include "luminosity_function.hpp"
 
 namespace ligeia {
@@ -20,8 +21,8 @@ constexpr Index kLeastBins = 6;
 constexpr double kFaintest = -17;
 /// A bin this far below the peak, and three Poisson errors more, is a downturn.
 constexpr double kDownturn = 0.15;
-
-std::vector<double> to_list(const ArrayXd& values) { return {values.begin(), values.end()}; }
+/// The correction for redshift errors is of first order, and this share of it counts as an error.
+constexpr double kUncertainCorrection = 1.0 / 3;
 
 /// The intercept and slope of a weighted straight line.
 Eigen::Vector2d fit_line(const ArrayXd& x, const ArrayXd& y, const ArrayXd& weights) {
@@ -70,7 +71,7 @@ class Variants {
     if (resamplings_ == 0) return rows.col(0);
     return 2 * rows.col(0) - rows.rightCols(resamplings_).rowwise().mean();
   }
-  /// The regions' jackknife and the resamplings' scatter.
+  /// The regions' jackknife, the resamplings' scatter, and a share of what value() takes off.
   [[nodiscard]] ArrayXd error(const ArrayXXd& rows) const {
     const auto variance = [](const ArrayXXd& part) -> ArrayXd {
       return (part.colwise() - part.rowwise().mean()).square().rowwise().mean();
@@ -78,7 +79,8 @@ class Variants {
     const ArrayXd jackknife =
         static_cast<double>(regions_ - 1) * variance(rows.middleCols(1, regions_));
     if (resamplings_ == 0) return jackknife.sqrt();
-    return (jackknife + variance(rows.rightCols(resamplings_))).sqrt();
+    const ArrayXd systematic = kUncertainCorrection * (value(rows) - rows.col(0));
+    return (jackknife + variance(rows.rightCols(resamplings_)) + systematic.square()).sqrt();
   }
 
   /// [3, variants] of log10 phi*, M* and alpha, as each value and its error.

@@ -54,6 +54,14 @@ Direction centre(int order, Pixel pixel) {
   return {found.x, found.y, found.z};
 }
 
+std::array<Pixel, 8> neighbours(int order, Pixel pixel) {
+  fix_arr<int64, 8> found;
+  grid(order).neighbors(pixel, found);
+  std::array<Pixel, 8> all{};
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = found[i];
+  return all;
+}
+
 double pixel_radius(int order) { return grid(order).max_pixrad(); }
 
 }  // namespace ligeia::sky

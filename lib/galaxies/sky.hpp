@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <array>
 #include <cstdint>
 #include <numbers>
 
@@ -34,6 +35,8 @@ double angle_between(const Direction& a, const Direction& b);
 Pixel pixel_at(int order, double ra, double dec);
 Pixel from_ring(int order, Pixel ring);
 Direction centre(int order, Pixel pixel);
+/// A few pixels have seven, and then -1 for the eighth.
+std::array<Pixel, 8> neighbours(int order, Pixel pixel);
 /// The farthest that a corner lies from its pixel's centre.
 double pixel_radius(int order);
 
