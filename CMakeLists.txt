@@ -17,6 +17,13 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
 set(LIGEIA_PACKED_HEADERS "" CACHE PATH
   "Build only what reads no files, with these headers in place of libraries (see bench/gpu)")
 
+if(SKBUILD)
+  # pip's isolated build does not show the environment, which has the libraries.
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.base_prefix, end='')"
+    OUTPUT_VARIABLE environment COMMAND_ERROR_IS_FATAL ANY)
+  list(APPEND CMAKE_PREFIX_PATH ${environment})
+endif()
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(CUDAToolkit 12.9 QUIET)
 option(LIGEIA_CUDA "Build with CUDA" ${CUDAToolkit_FOUND})
@@ -169,6 +176,7 @@ target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy:
 target_link_libraries(ligeia PRIVATE HighFive::HighFive)
 target_sources(ligeia_plain PRIVATE
   lib/analysis/checkpoint.cpp
+  lib/analysis/concerns.cpp
   lib/analysis/data_config.cpp
   lib/analysis/fit_report.cpp
   lib/analysis/galaxy_config.cpp
@@ -180,12 +188,14 @@ target_sources(ligeia_plain PRIVATE
   lib/data/event_choice.cpp
   lib/data/event_file.cpp
   lib/data/event_samples.cpp
+  lib/data/extra_columns.cpp
   lib/data/files.cpp
   lib/data/fixed_cosmology.cpp
   lib/data/hdf5.cpp
   lib/data/injection_file.cpp
   lib/data/inspect.cpp
   lib/data/known_events.cpp
+  lib/data/outside_posterior.cpp
   lib/data/plain_layout.cpp
   lib/data/sampling_prior.cpp
   lib/data/sources.cpp
@@ -214,6 +224,7 @@ target_sources(ligeia PRIVATE
   lib/analysis/export.cpp
   lib/analysis/fit.cpp
   lib/analysis/galaxies.cpp
+  lib/analysis/picked_sources.cpp
   lib/analysis/population_config.cpp
   lib/analysis/population_summary.cpp
   lib/analysis/prior_config.cpp
@@ -236,9 +247,24 @@ list(APPEND readers lib/galaxies/luminosity_fit.cpp lib/galaxies/prior_file.cpp
   lib/galaxies/row_stream.cpp)
 set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -O1)
 
-add_executable(ligeia_cli cli/main.cpp cli/progress_display.cpp)
+add_library(ligeia_program STATIC cli/program.cpp cli/progress_display.cpp)
+target_include_directories(ligeia_program INTERFACE cli)
+target_link_libraries(ligeia_program PUBLIC ligeia PRIVATE CLI11::CLI11)
+target_compile_options(ligeia_program PRIVATE -O1)
+add_executable(ligeia_cli cli/main.cpp)
 set_target_properties(ligeia_cli PROPERTIES OUTPUT_NAME ligeia)
-target_link_libraries(ligeia_cli PRIVATE ligeia CLI11::CLI11)
+target_link_libraries(ligeia_cli PRIVATE ligeia_program ${CMAKE_DL_LIBS})
+
+# The package needs a Python whose PyTorch is the one that the library is built with.
+option(LIGEIA_PYTHON "Build the Python package, which reports and users' models need" ON)
+if(LIGEIA_PYTHON)
+  find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+  add_dependencies(ligeia_cli ligeia_package)
+  # From a wheel, the program is installed beside its interpreter.
+  set(interpreter $<IF:$<BOOL:${SKBUILD}>,python3,${Python_EXECUTABLE}>)
+endif()
+target_compile_definitions(ligeia_cli PRIVATE LIGEIA_PYTHON="${interpreter}")
 
 add_executable(score_samplers EXCLUDE_FROM_ALL bench/score_samplers.cpp)
 target_link_libraries(score_samplers PRIVATE ligeia ligeia_targets CLI11::CLI11)
@@ -248,16 +274,7 @@ add_library(ligeia_targets STATIC EXCLUDE_FROM_ALL bench/targets.cpp)
 target_link_libraries(ligeia_targets PUBLIC ligeia_base)
 target_include_directories(ligeia_targets PUBLIC bench)
 
-include(CMakePackageConfigHelpers)
-set_target_properties(ligeia ligeia_cli ligeia_parquet PROPERTIES
-  INSTALL_RPATH "$ORIGIN/../lib;${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ligeia_cli ligeia_parquet LIBRARY DESTINATION lib)
-install(TARGETS ligeia ligeia_base EXPORT ligeia LIBRARY DESTINATION lib)
-install(DIRECTORY include/ligeia DESTINATION include)
-install(EXPORT ligeia NAMESPACE ligeia:: FILE ligeia-targets.cmake DESTINATION lib/cmake/ligeia)
-write_basic_package_version_file(ligeia-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/ligeia-config.cmake ${PROJECT_BINARY_DIR}/ligeia-config-version.cmake
-  DESTINATION lib/cmake/ligeia)
+include(cmake/install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

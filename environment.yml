@@ -17,18 +17,24 @@ dependencies:
   - healpix_cxx=3.83
   - cfitsio=4.6
   - libparquet=25
+  # Python and the report
+  - python=3.13
+  - arviz=1.3
+  - h5netcdf=1
+  - h5py=3.16
+  - matplotlib-base=3.11
+  - corner=2
   # Build
   - cxx-compiler=2.0
   - cmake=4
   - ninja=1.13
   - ccache=4
+  - pybind11=3
+  - scikit-build-core=1
+  - pip
   # Tests
   - catch2=3.16
-  - python=3.13
   - pytest=9
-  - arviz=1.3
-  - h5netcdf=1
-  - h5py=3.16
   - pyarrow-core=25
   - astropy-base=8
   - astropy-healpix=2

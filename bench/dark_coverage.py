@@ -1,6 +1,6 @@
 """Where the true H0 falls in its posterior, over many small mocks, under each method."""
 
-import json
+import io
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -23,8 +23,14 @@ from dark_mocks import (
 from scipy import integrate, stats
 
 MOCKS = 100
-HUBBLE = np.linspace(40, 100, 81)
-METHODS = {"smoothed": "smoothed", "samples": "samples", "kde": "kde", "no galaxies": None}
+HUBBLE = np.linspace(40, 100, 61)
+SAMPLES = 20_000
+# The last shows what Monte Carlo noise does, and has no target.
+METHODS = {
+    "smoothed": ("smoothed", SAMPLES),
+    "kde": ("kde", SAMPLES),
+    "smoothed, 2000 samples": ("smoothed", 2000),
+}
 SCHECHTER = {"phi_star": 0.004, "m_star": -20.8, "alpha": -1.05, "brightest": -24, "faintest": -19}
 SURVEYS: dict[str, Json] = {
     "complete, spectroscopic": {"magnitude_limit": 21, "redshift_error": 0.0005},
@@ -42,9 +48,11 @@ MAX_GAP = 0.25
 def analyse(survey: str, seed: int) -> Array:
     """For each method: the truth's rank, the median, the width, and the variance of ln L."""
     folder = FOLDER / f"coverage-{seed}"
-    truth = np.random.default_rng(seed).uniform(HUBBLE[0], HUBBLE[-1])
+    # One truth in each hundredth of the prior, so that their own scatter does not enter.
+    level = (seed % MOCKS + np.random.default_rng(seed).uniform()) / MOCKS
+    truth = HUBBLE[0] + level * np.ptp(HUBBLE)
     galaxies = {"schechter": SCHECHTER, "z_max": 0.13, "sky_error_deg": 2, **SURVEYS[survey]}
-    sizes = {"events": 12, "samples": 2000, "injections": 20_000, "sensitivity": 0.05}
+    sizes = {"events": 12, "samples": SAMPLES, "injections": 20_000, "sensitivity": 0.05}
     parameters = {**TRUTH, "H0": truth}
     simulate(
         folder,
@@ -57,16 +65,14 @@ def analyse(survey: str, seed: int) -> Array:
         "threshold": galaxies["magnitude_limit"],
     }
     build_prior(folder, {"prior": prior, "schechter": SCHECHTER}, "--threads", "1")
-    (folder / "points.json").write_text(json.dumps([{"H0": value} for value in HUBBLE]))
     rows = []
-    for method in METHODS.values():
+    for method, samples in METHODS.values():
         config = analysis(method, H0=[HUBBLE[0], HUBBLE[-1]])
-        outcome = ligeia(
-            "eval", folder / "c.json", config, "--points", "points.json", "--threads", "1"
-        )
-        points = json.loads(outcome.output)
-        curve, variance = (
-            np.array([p[key] for p in points]) for key in ("log_likelihood", "variance")
+        config["events"] = {"files": config["events"], "max_samples": samples}
+        grid = f"H0={HUBBLE[0]}:{HUBBLE[-1]}:{len(HUBBLE)}"
+        outcome = ligeia("scan", folder / "c.json", config, "--vary", grid, "--threads", "1")
+        curve, variance = np.loadtxt(
+            io.StringIO(outcome.output), delimiter=",", skiprows=1, usecols=(1, 2), unpack=True
         )
         total = integrate.cumulative_trapezoid(np.exp(curve - curve.max()), HUBBLE, initial=0)
         low, median, high = np.interp([0.16, 0.5, 0.84], total / total[-1], HUBBLE)
@@ -95,9 +101,13 @@ def measure_all() -> Rows:
             text = f"68%: {held[0]:.0%}, 90%: {held[1]:.0%}, KS p {p:.2f}"
             text += f", width {np.median(widths[m]):.1f}"
             variance = f", variance {np.median(variances[m]):.2f} (worst {variances[m].max():.2f})"
-            yield f"{survey}, {method}", text + variance, p > LEAST_P
+            yield (
+                f"{survey}, {method}",
+                text + variance,
+                p > LEAST_P or METHODS[method][1] < SAMPLES,
+            )
             panel.plot(levels, np.mean(ranks[m][:, None] <= levels, axis=0), label=method)
-        gaps = (medians[0] - medians[2]) / widths[0]
+        gaps = (medians[0] - medians[1]) / widths[0]
         text = f"{gaps.mean():+.2f} widths on average, {np.abs(gaps).mean():.2f} in size"
         yield f"{survey}, smoothed less kde", text, np.abs(gaps).mean() < MAX_GAP
         panel.set(title=survey.capitalize(), xlabel="Posterior probability below the true $H_0$")

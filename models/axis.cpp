@@ -75,12 +75,22 @@ Axis Axis::unit_table(std::int64_t nodes, const at::TensorOptions& options) {
   return axis;
 }
 
-Axis Axis::exact(const Tensor& knots, const Tensor& samples) {
+Axis Axis::exact(const Tensor& knots, const Tensor& samples, const Tensor& smoothing) {
   const Tensor sorted = std::get<0>(knots.sort(-1)).unsqueeze(-1);
   const QuadratureRule rule =
       gauss_legendre(sorted.slice(1, 0, -1) + sorted.diff(1, 1) * graded_panels(knots.options()));
   Axis axis(at::cat({rule.nodes.flatten(1), samples}, -1));
   axis.weights_ = rule.weights.flatten(1);
+  axis.resolution_ = smoothing;
+  axis.logarithmic_ = true;
+  return axis;
+}
+
+Axis Axis::stretched(double low, double high) const {
+  Axis axis(low + (high - low) * value_);
+  axis.weights_ = (high - low) * weights_;
+  axis.grid_ = grid_;
+  if (is_table()) axis.resolution_ = (high - low) * resolution_;
   return axis;
 }
 
@@ -93,12 +103,12 @@ Tensor Axis::inner_value() const {
 }
 
 Tensor Axis::narrowest(const Tensor& at) const {
-  if (!is_table()) return at::full_like(at, kHair);
+  if (!resolution_.defined()) return at::full_like(at, kHair);
   return logarithmic_ ? resolution_ * at.abs() + kHair : resolution_;
 }
 
 Tensor Axis::ramp(const Tensor& inside, const Tensor& edge) const {
-  if (!is_table()) return (inside >= 0).to(at::kDouble);
+  if (!resolution_.defined()) return (inside >= 0).to(at::kDouble);
   const Tensor t = (inside * (2 / narrowest(edge))).clamp(-1, 1);
   return 0.5 + t * (0.75 - 0.25 * t * t);
 }
@@ -125,7 +135,7 @@ Tensor Axis::log_falling_taper(const Tensor& end, const Tensor& width) const {
 
 Tensor Axis::peak_width(const Tensor& mean, const Tensor& sigma) const {
   // An exact axis needs room for distinct quadrature nodes under the peak.
-  return at_least(sigma, is_table() ? kSigmaPerFeature * narrowest(mean) : 1e4 * narrowest(mean));
+  return at_least(sigma, (resolution_.defined() ? kSigmaPerFeature : 1e4) * narrowest(mean));
 }
 
 Tensor Axis::weighted(const Tensor& values) const {
@@ -153,13 +163,27 @@ Tensor Axis::cumulative(const std::function<Tensor(const Axis&)>& integrand, con
     const Tensor pieces = integrand(*this) * below(high) * weights_;
     return pieces.cumsum(-1) - pieces / 2;
   }
+  const auto integrand_at = [&](const Tensor& values) {
+    Axis axis(values);
+    axis.resolution_ = resolution_;
+    axis.logarithmic_ = logarithmic_;
+    return integrand(axis);
+  };
+  // Smoothing takes a taper below its start.
+  const Tensor start = resolution_.defined() ? low - narrowest(low) : low;
   // Inside a taper the integral grows by many e-folds a panel, but its logarithm stays smooth.
-  const Tensor span = (high - low).clamp_min(1e-3);
-  const Tensor edges = low + span * at::logspace(-9, 0, 1200, 10, low.options());
-  const QuadratureRule rule = gauss_legendre(at::cat({low, edges}, -1));
-  const Tensor values = integrand(Axis(rule.nodes.flatten(1))).view_as(rule.nodes);
+  const Tensor span = (high - start).clamp_min(1e-3);
+  const Tensor edges = start + span * at::logspace(-9, 0, 1200, 10, low.options());
+  const QuadratureRule rule = gauss_legendre(at::cat({start, edges}, -1));
+  const Tensor values = integrand_at(rule.nodes.flatten(1)).view_as(rule.nodes);
   const Tensor totals = (values * rule.weights).sum(-1).cumsum(-1) + kTiny;
-  return hermite(edges, totals.log(), integrand(Axis(edges)) / totals, value_).exp();
+  const Tensor slopes = integrand_at(edges);
+  if (!resolution_.defined()) return hermite(edges, totals.log(), slopes / totals, value_).exp();
+  // The panels do not crowd towards a smoothed taper's start, so the cubics are kept monotonic.
+  const Tensor most = 3 * totals.diff() / edges.diff();
+  const Tensor held = at::minimum(slopes, at::minimum(at::cat({most, most.slice(-1, -1)}, -1),
+                                                      at::cat({most.slice(-1, 0, 1), most}, -1)));
+  return hermite(edges, totals, held, value_).clamp_min(kTiny);
 }
 
 }  // namespace ligeia

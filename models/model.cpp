@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
+#include "ligeia/core/error.hpp"
 #include "ligeia/core/inequality.hpp"
 #include "ligeia/models/distances.hpp"
 #include "ligeia/models/shapes.hpp"
@@ -37,6 +39,19 @@ Term combine(const MassFactors& mass, const SpinFactors& spin) {
   return term;
 }
 
+Term extra_factors(const Subpopulation& one, const Parameters& parameters, const Axis& unit,
+                   const std::vector<Column>& columns) {
+  Term term;
+  for (const Extra& extra : one.extras) {
+    const Column& column = extra.column;
+    const auto place = std::ranges::find(columns, column) - columns.begin();
+    term.factors.emplace_back(
+        static_cast<Quantity>(static_cast<int>(Quantity::first_extra) + place),
+        column.width() * extra.density(parameters, unit.stretched(column.low, column.high)));
+  }
+  return term;
+}
+
 }  // namespace
 
 Declaration Model::declaration() const {
@@ -48,6 +63,7 @@ Declaration Model::declaration() const {
     Declaration own = subpopulations[k].mass.declares;
     own.add(subpopulations[k].secondary.declares);
     own.add(subpopulations[k].spin.declares);
+    for (const Extra& extra : subpopulations[k].extras) own.add(extra.declares);
     all.add(count > 1 ? own.numbered(k + 1) : own);
   }
   for (const std::string& name : evolving) {
@@ -55,6 +71,7 @@ Declaration Model::declaration() const {
     all.parameters.push_back({name + "_z", "d" + today.latex + "/dz", {}, today.unit});
   }
   all.add(rate.declares);
+  if (joint) all.add(joint->declares);
   if (poisson) all.parameters.push_back({"R0", "R_0", kNonNegative, "1/Gpc^3/yr"});
   if (photo_z_bias) all.parameters.push_back({"photo_z_bias", R"(\delta_z)", {-0.5, 0.5}});
   return all;
@@ -66,6 +83,23 @@ bool Model::has_spins() const {
 
 bool Model::has_chi_eff() const {
   return std::ranges::any_of(subpopulations, [](const auto& one) { return one.spin.of_chi_eff; });
+}
+
+std::vector<Column> Model::columns() const {
+  std::vector<Column> all;
+  const auto add = [&](const Column& column) {
+    const auto known = std::ranges::find(all, column.name, &Column::name);
+    if (known == all.end()) {
+      all.push_back(column);
+    } else if (*known != column) {
+      throw InputError("the column {:?} is declared in two ways; make them agree", column.name);
+    }
+  };
+  for (const Subpopulation& one : subpopulations) {
+    for (const Extra& extra : one.extras) add(extra.column);
+  }
+  if (joint) std::ranges::for_each(joint->columns, add);
+  return all;
 }
 
 Tensor Model::margins(const Parameters& parameters) const {
@@ -130,14 +164,21 @@ std::vector<Term> Model::terms(const Parameters& parameters, const Axes& axes) c
     std::vector<MassFactors> masses =
         one.secondary.factors(p, one.mass.density(p, axes.mass), axes.mass, axes.ratio);
     if (count > 1) {
-      // A secondary's terms have one primary.
       const Tensor share = shares(parameters, "share", count)[&one - subpopulations.data()];
-      const Tensor primary = share * masses[0].primary;
-      for (MassFactors& mass : masses) mass.primary = primary;
+      std::map<const void*, Tensor> scaled;
+      for (MassFactors& mass : masses) {
+        Tensor& primary = scaled[mass.primary.unsafeGetTensorImpl()];
+        if (!primary.defined()) primary = share * mass.primary;
+      }
+      for (MassFactors& mass : masses) mass.primary = scaled[mass.primary.unsafeGetTensorImpl()];
     }
+    const Term further = extra_factors(one, p, axes.unit, columns());
     for (const SpinFactors& spin :
-         one.spin.factors ? one.spin.factors(p, axes.spin) : std::vector<SpinFactors>(1)) {
-      for (const MassFactors& mass : masses) all.push_back(combine(mass, spin));
+         one.spin.factors ? one.spin.factors(p, axes.unit) : std::vector<SpinFactors>(1)) {
+      for (const MassFactors& mass : masses) {
+        std::ranges::copy(further.factors,
+                          std::back_inserter(all.emplace_back(combine(mass, spin)).factors));
+      }
     }
   });
   return all;

@@ -79,6 +79,12 @@ Secondary gaussian_ratio() {
           }};
 }
 
+Secondary flat_ratio() {
+  return {
+      .factors = [](const Parameters& /*p*/, const Tensor& spectrum, const Axis& mass,
+                    const Axis& /*ratio*/) { return Terms{{.primary = spectrum / mass.value()}}; }};
+}
+
 Secondary pairing() {
   return {.declares = {.parameters = {kBeta}},
           .factors = [](const Parameters& p, const Tensor& spectrum, const Axis& mass,

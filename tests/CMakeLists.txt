@@ -33,9 +33,14 @@ catch_discover_tests(likelihood_tests)
 # The program is tested as its users meet it, and its results are read by ArviZ.
 # With one thread each, the topics share the cores best. They are long, so they start first.
 set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
+  PYTHONPATH=${PROJECT_BINARY_DIR}/python
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
-foreach(topic bad_input bright_sirens dark_sirens evidence fit install models population
-    prior_files reference_values releases resume run scan simulate surveys)
+set(topics bad_input bright_sirens dark_sirens evidence fit install models population
+  prior_files reference_values releases resume run scan simulate surveys)
+if(LIGEIA_PYTHON)
+  list(APPEND topics docs own_models python report)
+endif()
+foreach(topic IN LISTS topics)
   add_test(NAME "program: ${topic}"
     COMMAND Python::Interpreter -m pytest -q -rs -p no:cacheprovider test_${topic}.py
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "data/files.hpp"
-#include "data/hdf5.hpp"
 #include "data/known_events.hpp"
+#include "data/outside_posterior.hpp"
 #include "json_input.hpp"
 #include "ligeia/core/version.hpp"
 #include "ligeia/samplers/weights.hpp"
@@ -39,11 +39,11 @@ Distribution from_samples(const Eigen::VectorXd& samples) {
 }
 
 Distribution from_table(const Table& table, const std::string& density) {
-  const Names names{table.require({"H0", "H_0"}), density.empty() ? "" : table.require({density})};
+  const Names names{hubble_column(table), density.empty() ? "" : table.require({density})};
   Columns columns = table.read(names);
   const std::vector<double>& values = columns[names[0]];
   if (!density.empty()) return Distribution::tabulated(values, columns[names[1]]);
-  if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) {
+  if (is_grid(values)) {
     throw InputError(
         "its H0 is in order, like a grid's; name the posterior's column with --density, one of {}",
         listed(table.names));
@@ -79,20 +79,11 @@ Outside read_outside(const OutsidePosterior& source, const nlohmann::json& run) 
   if (source.prior.empty())
     throw InputError(
         "its prior on H0 cannot be known; give --prior uniform or --prior log_uniform");
-  const bool log_uniform = source.prior == "log_uniform";
-  if (!hdf5::has_signature(source.path)) {
-    return {
-        from_table(TextTable(source.path, {"H0", "H_0", source.density}).numbers(), source.density),
-        log_uniform};
-  }
-  return {hdf5::read_file(source.path,
-                          [&](const hdf5::Group& root) {
-                            return from_table(hdf5::table_of(hdf5::has_group(root, "posterior")
-                                                                 ? root.getGroup("posterior")
-                                                                 : root),
-                                              source.density);
-                          }),
-          log_uniform};
+  Outside outside{.log_uniform = source.prior == "log_uniform"};
+  with_outside_table(source.path, [&](const Table& table) {
+    outside.posterior = from_table(table, source.density);
+  });
+  return outside;
 }
 
 }  // namespace

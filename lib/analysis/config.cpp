@@ -82,13 +82,16 @@ int read_refinement(const Field& config, Json& resolved) {
 
 /// A prior's volumes and luminosities hold for any H0 and propagation, but for one expansion.
 void require_prior_cosmology(const HostSources& hosts, const std::map<std::string, double>& fixed,
-                             const Model& model) {
+                             const Json& resolved) {
   constexpr double kMatterTolerance = 0.01;
   const double matter = PriorFile(hosts.prior).grid.matter;
   const auto is_at = [&](const std::string& name, double value, double tolerance) {
     return fixed.contains(name) && std::abs(fixed.at(name) - value) <= tolerance;
   };
-  const bool constant = !model.declaration().has("w0") || (is_at("w0", -1, 0) && is_at("wa", 0, 0));
+  const std::string expansion = resolved["model"]["cosmology"];
+  const bool constant = expansion == "flat_lcdm" ||
+                        (expansion == "flat_wcdm" && is_at("w0", -1, 0)) ||
+                        (expansion == "flat_w0wacdm" && is_at("w0", -1, 0) && is_at("wa", 0, 0));
   if (hosts.any_cosmology || (constant && is_at("Om0", matter, kMatterTolerance))) return;
   throw InputError(
       R"(galaxies: the prior was built for {}; fix the cosmology there, or build another, or accept the error with "any_cosmology": true)",
@@ -101,18 +104,21 @@ void check_keys(const Field& root) {
                    "priors", "constraints", "stability", "sampler", "grids", "seed"});
 }
 
-Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
+Config interpret(const Field& root, const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
   check_keys(root);
+  const fs::path& file = source.file;
   Json resolved;
   DataSources data = read_sources(root, file.parent_path(), resolved);
   const bool with_population = !data.injections.empty();
   const nlohmann::json usual = nlohmann::json::object();
-  const Model model =
+  const auto [model, checksums] =
       read_model(with_population ? root.at("model") : root.find("model").value_or(Field(usual)),
-                 resolved, with_population);
+                 source, resolved, with_population);
   data.spins = model.has_spins();
-  const PriorDefinition definition = read_priors(root, model, file.parent_path(), resolved);
-  if (!data.hosts.prior.empty()) require_prior_cosmology(data.hosts, definition.fixed, model);
+  data.extras = model.columns();
+  const PriorDefinition definition =
+      read_priors(root, model.declaration(), file.parent_path(), resolved);
+  if (!data.hosts.prior.empty()) require_prior_cosmology(data.hosts, definition.fixed, resolved);
   if (model.photo_z_bias && data.hosts.prior.empty())
     throw InputError(R"(model.photo_z_bias: it needs "galaxies"; add them, or remove it)");
   const Prior prior = in_context("priors", [&] { return Prior(definition); });
@@ -124,28 +130,49 @@ Config interpret(const Field& root, const fs::path& file, const std::shared_ptr<
                 .sampler = read_sampler(root, resolved, gpu != nullptr),
                 .refinement = read_refinement(root, resolved),
                 .resolved = resolved,
-                .gpu = gpu};
+                .gpu = gpu,
+                .checksums = checksums};
   if (const auto seed = root.find("seed")) config.seed = seed->seed();
   return config;
 }
 
 }  // namespace
 
-Config read_config(const fs::path& file, const std::shared_ptr<Gpu>& gpu) {
-  return in_context(file.string(), [&] { return interpret(Field(read_json(file)), file, gpu); });
+Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
+  return in_context(source.file.string(),
+                    [&] { return interpret(Field(source.read()), source, gpu); });
 }
 
-DataSources read_data_config(const fs::path& file) {
-  return in_context(file.string(), [&] {
-    const nlohmann::json content = read_json(file);
+void replace_sampler(Config& config, const ConfigSource& source) {
+  config.resolved["sampler"] = nullptr;
+  config.sampler = read_sampler(Field(source.read()), config.resolved, config.gpu != nullptr);
+}
+
+DataSources read_data_config(const ConfigSource& source) {
+  return in_context(source.file.string(), [&] {
+    const nlohmann::json content = source.read();
     check_keys(Field(content));
     Json resolved;
-    return read_sources(Field(content), file.parent_path(), resolved);
+    return read_sources(Field(content), source.file.parent_path(), resolved);
   });
 }
 
+SamplingConfig read_sampling_config(const ConfigSource& source,
+                                    const std::vector<std::string>& names) {
+  const nlohmann::json content = source.read();
+  const Field root(content);
+  root.allow_only({"priors", "constraints", "sampler"});
+  Declaration declared;
+  for (const std::string& name : names) declared.parameters.push_back({name});
+  Json resolved;
+  const PriorDefinition definition =
+      read_priors(root, declared, source.file.parent_path(), resolved);
+  return {in_context("priors", [&] { return Prior(definition); }), definition.fixed,
+          read_sampler(root, resolved, false)};
+}
+
 SirenProblem load_problem(const Config& config, int threads) {
-  return make_problem(config, load_data(config.data), threads);
+  return make_problem(config, config.load(), threads);
 }
 
 SirenProblem make_problem(const Config& config, const LoadedData& data, int threads) {

@@ -1,9 +1,10 @@
 #include "data_config.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "data/sampling_prior.hpp"
+#include "galaxies/sky.hpp"
+#include "ligeia/core/constants.hpp"
 #include "settings.hpp"
 
 namespace ligeia {
@@ -12,8 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr double kLightSpeed = 299792.458;
-constexpr double kDegree = std::numbers::pi / 180;
+using sky::kDegree;
 
 std::string read_distance_prior(const Field& field) {
   const std::string text = field.text();
@@ -74,9 +74,9 @@ CounterpartSource read_counterpart(const std::string& event, const Field& field)
   if (redshift.has_value() == velocity.has_value())
     field.fail(R"(give the host's "redshift" or its "velocity", but not both)");
   Counterpart host = redshift ? read_measurement(*redshift, 1)
-                              : read_measurement(field.at("velocity"), kLightSpeed);
+                              : read_measurement(field.at("velocity"), kSpeedOfLight);
   if (const auto given = field.find("peculiar_velocity")) {
-    const auto [own, sigma] = read_measurement(*given, kLightSpeed);
+    const auto [own, sigma] = read_measurement(*given, kSpeedOfLight);
     host = {host.redshift - own * (1 + host.redshift) / (1 + own),
             std::hypot(host.sigma, sigma * (1 + host.redshift))};
   }

@@ -29,7 +29,8 @@ Json localise_events(const NamedFiles& maps, const std::vector<Event>& events,
                     {"from", source},
                     {"area_90_deg2", found.area},
                     {"volume_90_mpc3", found.volume},
-                    {"in_footprint", found.in_footprint}});
+                    {"in_footprint", found.in_footprint},
+                    {"pixels_at_nside_64", found.sketch}});
   };
   for (const auto& [name, file] : maps) {
     Localisation found = localise(SkyMap(file), footprint);
@@ -48,9 +49,9 @@ Json localise_events(const NamedFiles& maps, const std::vector<Event>& events,
 
 }  // namespace
 
-std::string process_galaxies(const fs::path& config_file, const fs::path& folder,
+std::string process_galaxies(const ConfigSource& source, const fs::path& folder,
                              const RunOptions& options) {
-  GalaxyConfig config = read_galaxy_config(config_file);
+  GalaxyConfig config = read_galaxy_config(source);
   // A fault in these should show before the long pass.
   const NamedFiles maps = find_sky_maps(config.sky_maps);
   const std::vector<Event> events =

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data_config.hpp"
+#include "ligeia/core/constants.hpp"
 #include "settings.hpp"
 
 namespace ligeia {
@@ -11,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr double kLightSpeed = 299792.458;
 constexpr int kMaxOrder = 10;
 
 void read_columns(const Field& field, Survey& survey) {
@@ -19,7 +19,7 @@ void read_columns(const Field& field, Survey& survey) {
       {"ra", "dec", "redshift", "velocity", "redshift_error", "magnitude", "g_magnitude"});
   if (field.find("velocity")) {
     if (field.find("redshift")) field.fail(R"(give "redshift" or "velocity", but not both)");
-    survey.redshift_unit = 1 / kLightSpeed;
+    survey.redshift_unit = 1 / kSpeedOfLight;
   }
   for (const auto& [key, names] :
        {std::pair("ra", &survey.ra), std::pair("dec", &survey.dec),
@@ -161,9 +161,9 @@ GalaxyConfig interpret(const Field& root, const fs::path& folder) {
 
 }  // namespace
 
-GalaxyConfig read_galaxy_config(const fs::path& file) {
-  return in_context(file.string(),
-                    [&] { return interpret(Field(read_json(file)), file.parent_path()); });
+GalaxyConfig read_galaxy_config(const ConfigSource& source) {
+  return in_context(source.file.string(),
+                    [&] { return interpret(Field(source.read()), source.file.parent_path()); });
 }
 
 Schechter read_schechter(const Field& config, Json& resolved) {

@@ -4,6 +4,7 @@
 #include "galaxies/redshift_prior.hpp"
 #include "galaxies/survey.hpp"
 #include "json_input.hpp"
+#include "ligeia/analysis/config_source.hpp"
 #include "ligeia/data/sources.hpp"
 
 namespace ligeia {
@@ -25,7 +26,7 @@ struct GalaxyConfig {
 };
 
 /// Throws InputError, naming the file and the field.
-GalaxyConfig read_galaxy_config(const std::filesystem::path& file);
+GalaxyConfig read_galaxy_config(const ConfigSource& source);
 
 /// The object "schechter" in `config`. It is written to `resolved`.
 Schechter read_schechter(const Field& config, nlohmann::ordered_json& resolved);

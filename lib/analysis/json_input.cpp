@@ -7,6 +7,7 @@
 #include <set>
 
 #include "data/files.hpp"
+#include "ligeia/analysis/config_source.hpp"
 
 namespace ligeia {
 namespace {
@@ -57,6 +58,13 @@ Json read_json(const std::filesystem::path& file) {
     throw InputError("{:.300}; correct the JSON, and save it as UTF-8",
                      message.substr(message.find(' ') + 1));
   }
+}
+
+Json ConfigSource::read() const {
+  if (!content) return read_json(file);
+  // A dictionary can hold one key in two letter cases too.
+  std::ignore = Json::parse(content->dump(), StructureCheck());
+  return *content;
 }
 
 void Field::expect(bool holds, std::string_view what) const {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/to_list.hpp"
 #include "data/fixed_cosmology.hpp"
+#include "draw_tensors.hpp"
 #include "ligeia/core/parallel.hpp"
 #include "ligeia/models/shapes.hpp"
 #include "ligeia/samplers/diagnostics.hpp"
-#include "ligeia/samplers/weights.hpp"
-#include "likelihood/direct.hpp"
 
 namespace ligeia {
 namespace {
@@ -29,30 +29,7 @@ constexpr Index kRedshiftNodes = 101;
 constexpr double kTopRedshift = 2.5;
 /// Distributions that evolve are given here.
 constexpr double kUsualRedshift = 0.2;
-constexpr Index kReweightedDraws = 50;
-constexpr Index kSamplesPerDraw = 20;
 constexpr Index kDistanceLevels = 10;
-
-std::vector<std::int64_t> evenly_spaced(Index count, Index most) {
-  std::vector<std::int64_t> rows(std::min(count, most));
-  for (Index i = 0; i < std::ssize(rows); ++i) rows[i] = i * count / std::ssize(rows);
-  return rows;
-}
-
-Tensor to_tensor(const MatrixXd& rows) {
-  const MatrixXd columns = rows.transpose();
-  return at::tensor(at::ArrayRef(columns.data(), columns.size()), at::kDouble)
-      .view({rows.rows(), rows.cols()});
-}
-
-/// One point's row of values that are [..., B or 1, n].
-ArrayXd row_of(const Tensor& values, Index point) {
-  const Tensor rows = values.flatten(0, -2);
-  return ArrayXd::Map(rows[rows.size(0) > 1 ? point : 0].contiguous().const_data_ptr<double>(),
-                      rows.size(1));
-}
-
-std::vector<double> to_list(const ArrayXd& values) { return {values.begin(), values.end()}; }
 
 /// Linearly, at `position` nodes from the first; zero beyond the ends.
 double interpolate(const ArrayXd& values, double position) {
@@ -138,9 +115,9 @@ Parameters at_usual_redshift(const Population& population, const MatrixXd& point
 
 }  // namespace
 
-VariableGroup tabulate_population(const Likelihood& likelihood, const MatrixXd& points,
-                                  const VectorXd& rates, nlohmann::ordered_json& findings) {
-  const Population& population = likelihood.population();
+VariableGroup tabulate_population(const Population& population, const Injections& injections,
+                                  const MatrixXd& points, const VectorXd& rates, int threads,
+                                  nlohmann::ordered_json& findings) {
   const Model& model = population.model;
   const std::vector<std::int64_t> rows = evenly_spaced(points.rows(), kMaxDraws);
   const MatrixXd draws = points(rows, Eigen::placeholders::all);
@@ -152,7 +129,7 @@ VariableGroup tabulate_population(const Likelihood& likelihood, const MatrixXd& 
   const ArrayXd mass = row_of(axes.mass.value(), 0);
   const ArrayXd ratio = ArrayXd::LinSpaced(kRatioNodes, 0, 1);
   const ArrayXd redshift = ArrayXd::LinSpaced(kRedshiftNodes, 0, kTopRedshift);
-  const InjectedRange injected(likelihood.catalog().injections.found);
+  const InjectedRange injected(injections.found);
 
   const auto variable = [&](const char* name, const char* axis, Index nodes, const char* units) {
     return Variable{
@@ -164,34 +141,32 @@ VariableGroup tabulate_population(const Likelihood& likelihood, const MatrixXd& 
                   variable("mass_ratio_density", "mass_ratio", kRatioNodes, "1"),
                   variable("merger_rate", "redshift", kRedshiftNodes, "1/Gpc^3/yr")};
   Eigen::ArrayX2d outside(draws.rows(), 2);
-  parallel_for(
-      (draws.rows() + kBatch - 1) / kBatch, likelihood.options().threads, [&](std::size_t batch) {
-        const FlushDenormals flush;
-        const Index first = static_cast<Index>(batch) * kBatch;
-        const Index count = std::min(kBatch, draws.rows() - first);
-        const Parameters parameters = at_usual_redshift(population, draws.middleRows(first, count));
-        const std::vector<Term> terms = model.terms(parameters, axes);
-        const Tensor spectrum = model.spectrum(parameters, axes.mass);
-        const Tensor rate =
-            model.rate.log_rate(parameters, to_tensor(redshift.log1p().transpose())).exp();
-        const Tensor log1p_z =
-            model.distance_factor(parameters, at::tensor(injected.distances, at::kDouble), 128)
-                .log1p_z;
-        const double step = std::log(mass[1] / mass[0]);
-        for (Index i = 0; i < count; ++i) {
-          Marginals marginals;
-          for (const Term& term : terms) marginals.add(term, i, mass, unit);
-          const Index row = first + i;
-          all[0].values.row(row) = marginals.primary / mass;
-          all[1].values.row(row) = marginals.secondary / mass;
-          all[2].values.row(row) = row_of(spectrum, i);
-          all[3].values.row(row) = ratio.unaryExpr([&](double q) {
-            return q > 0 ? interpolate(marginals.ratio, -std::log(q) / step) / q : 0;
-          });
-          all[4].values.row(row) = rates[rows[row]] * row_of(rate, i);
-          outside.row(row) = injected.outside(marginals, mass, row_of(log1p_z, i));
-        }
+  parallel_for((draws.rows() + kBatch - 1) / kBatch, threads, [&](std::size_t batch) {
+    const FlushDenormals flush;
+    const Index first = static_cast<Index>(batch) * kBatch;
+    const Index count = std::min(kBatch, draws.rows() - first);
+    const Parameters parameters = at_usual_redshift(population, draws.middleRows(first, count));
+    const std::vector<Term> terms = model.terms(parameters, axes);
+    const Tensor spectrum = model.spectrum(parameters, axes.mass);
+    const Tensor rate =
+        model.rate.log_rate(parameters, to_tensor(redshift.log1p().transpose())).exp();
+    const Tensor log1p_z =
+        model.distance_factor(parameters, at::tensor(injected.distances, at::kDouble), 128).log1p_z;
+    const double step = std::log(mass[1] / mass[0]);
+    for (Index i = 0; i < count; ++i) {
+      Marginals marginals;
+      for (const Term& term : terms) marginals.add(term, i, mass, unit);
+      const Index row = first + i;
+      all[0].values.row(row) = marginals.primary / mass;
+      all[1].values.row(row) = marginals.secondary / mass;
+      all[2].values.row(row) = row_of(spectrum, i);
+      all[3].values.row(row) = ratio.unaryExpr([&](double q) {
+        return q > 0 ? interpolate(marginals.ratio, -std::log(q) / step) / q : 0;
       });
+      all[4].values.row(row) = rates[rows[row]] * row_of(rate, i);
+      outside.row(row) = injected.outside(marginals, mass, row_of(log1p_z, i));
+    }
+  });
   findings["outside_injections"] = {{"mass_range", {injected.low, injected.high}},
                                     {"lighter", outside.col(0).mean()},
                                     {"heavier", outside.col(1).mean()}};
@@ -200,53 +175,6 @@ VariableGroup tabulate_population(const Likelihood& likelihood, const MatrixXd& 
            {"mass", to_list(mass)},
            {"mass_ratio", to_list(ratio)},
            {"redshift", to_list(redshift)}},
-          all};
-}
-
-VariableGroup reweight_events(const Likelihood& likelihood, const MatrixXd& points,
-                              const std::vector<std::string>& names, Random random) {
-  const Population& population = likelihood.population();
-  const std::vector<Event>& events = likelihood.catalog().events;
-  const std::vector<std::int64_t> rows = evenly_spaced(points.rows(), kReweightedDraws);
-  const auto variable = [&](const char* name, const char* units) {
-    return Variable{name,
-                    MatrixXd(events.size(), std::ssize(rows) * kSamplesPerDraw),
-                    Kind::single,
-                    {{"units", units}},
-                    {"event", "sample", "pick"}};
-  };
-  std::vector all{variable("mass_1_source", "Msun"), variable("mass_2_source", "Msun"),
-                  variable("redshift", "1")};
-  for (Index draw = 0; draw < std::ssize(rows); ++draw) {
-    const Tensor point = to_tensor(points.row(rows[draw]));
-    const std::vector<Tensor> weights = direct_weights(population, likelihood.shared_catalog(),
-                                                       point, likelihood.options().threads, false);
-    std::vector<double> distances;
-    const auto own = Eigen::seqN(draw * kSamplesPerDraw, kSamplesPerDraw);
-    for (Index e = 0; e < std::ssize(events); ++e) {
-      const MergerSamples& samples = events[e].samples;
-      const std::vector<Index> picks =
-          resample(row_of(weights[e], 0).max(kTiny).log(), kSamplesPerDraw, random);
-      all[0].values(e, own) =
-          VectorXd::Map(samples.mass_1.data(), std::ssize(samples.mass_1))(picks);
-      all[1].values(e, own) =
-          VectorXd::Map(samples.mass_2.data(), std::ssize(samples.mass_2))(picks);
-      for (const Index pick : picks) distances.push_back(samples.distance[pick]);
-    }
-    const Tensor log1p_z =
-        population.model
-            .distance_factor(population.at(point), at::tensor(distances, at::kDouble), 128)
-            .log1p_z;
-    const Eigen::ArrayXXd scale =
-        row_of(log1p_z, 0).exp().reshaped(kSamplesPerDraw, std::ssize(events)).transpose();
-    for (const std::size_t body : {0, 1})
-      all[body].values(Eigen::placeholders::all, own).array() /= scale;
-    all[2].values(Eigen::placeholders::all, own) = scale - 1;
-  }
-  return {"events",
-          {{"event", std::vector(names.begin(), names.begin() + std::ssize(events))},
-           {"sample", rows},
-           {"pick", counting(kSamplesPerDraw)}},
           all};
 }
 

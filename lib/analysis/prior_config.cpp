@@ -154,9 +154,8 @@ nlohmann::json gather_priors(const Field& field, const Declaration& declared,
 
 }  // namespace
 
-PriorDefinition read_priors(const Field& config, const Model& model, const fs::path& folder,
-                            Json& resolved) {
-  const Declaration declared = model.declaration();
+PriorDefinition read_priors(const Field& config, const Declaration& declared,
+                            const fs::path& folder, Json& resolved) {
   const nlohmann::json gathered = gather_priors(config.at("priors"), declared, folder);
   const Field priors(gathered, "priors");
   PriorDefinition definition{.simplex = declared.simplex};

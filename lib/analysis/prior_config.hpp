@@ -6,9 +6,9 @@
 
 namespace ligeia {
 
-/// From the "priors" and "constraints" of a config in `folder`, with the model's own constraints.
+/// From the "priors" and "constraints" of a config in `folder`, with the declared constraints.
 /// It writes them to `resolved`, with what files held in place of their names.
-PriorDefinition read_priors(const Field& config, const Model& model,
+PriorDefinition read_priors(const Field& config, const Declaration& declared,
                             const std::filesystem::path& folder, nlohmann::ordered_json& resolved);
 
 }  // namespace ligeia

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "concerns.hpp"
 #include "ligeia/samplers/diagnostics.hpp"
 
 namespace ligeia {
@@ -55,16 +56,11 @@ std::string format_sampler(const Json& sampler) {
   }
   if (!sampler.contains("e_bfmi")) return {};
   const double least_bfmi = std::ranges::min(sampler["e_bfmi"].get<std::vector<double>>());
-  std::string text = fmt::format(
+  return fmt::format(
       "Chains     {:.0f} divergences, least E-BFMI {:.2f}; {:.0f}% of transitions jumped, {:.0f}% "
       "beyond a cut\n",
       number("divergences"), least_bfmi, 100 * number("jumped_share"),
       100 * number("discarded_share"));
-  if (number("divergences") > 0.01 * number("chains") * number("transitions")) {
-    text += "Over 1% of transitions diverged: compare a run with sampler.target_acceptance 0.98.\n";
-  }
-  if (least_bfmi < 0.3) text += "E-BFMI is under 0.3: the tails may be poorly explored.\n";
-  return text;
 }
 
 std::string format_diagnostics(const Json& summary) {
@@ -107,10 +103,13 @@ std::string format_diagnostics(const Json& summary) {
         number("/outside_injections/mass_range/0"), number("/outside_injections/mass_range/1"),
         100 * number("/outside_injections/lighter"), 100 * number("/outside_injections/heavier"));
   }
-  if (number("/evaluations/not_a_number") > 0) {
-    text += fmt::format("The model gave NaN at {:.0f} points, which were rejected.\n",
-                        number("/evaluations/not_a_number"));
-  }
+  return text;
+}
+
+/// The gravest comes last, where it is seen.
+std::string format_concerns(const Json& summary) {
+  std::string text;
+  for (const Concern& concern : find_concerns(summary)) text.insert(0, concern.text + "\n");
   return text;
 }
 
@@ -118,9 +117,7 @@ std::string format_diagnostics(const Json& summary) {
 
 std::string format_summary(const Json& summary) {
   return format_parameters(summary["parameters"]) + "\n" + format_diagnostics(summary) +
-         (summary["converged"].get<bool>() ? "Converged.\n"
-                                           : "NOT CONVERGED: do not use these numbers. Raise the "
-                                             "sampler's cap or its live points.\n");
+         format_concerns(summary) + (summary["converged"].get<bool>() ? "Converged.\n" : "");
 }
 
 std::string format_combination(const Json& summary) {
@@ -130,10 +127,7 @@ std::string format_combination(const Json& summary) {
              "The outside posterior spans H0 = {:.4g} to {:.4g}, and leaves {:.0f}% of the "
              "ESS.\n{}",
              combined["range"][0].get<double>(), combined["range"][1].get<double>(),
-             100 * combined["kept_share_of_ess"].get<double>(),
-             summary["converged"].get<bool>() ? ""
-                                              : "TOO FEW DRAWS: do not use these numbers. Run "
-                                                "again with a higher sampler.min_ess.\n");
+             100 * combined["kept_share_of_ess"].get<double>(), format_concerns(summary));
 }
 
 std::string format_histogram(const std::string& title, const Eigen::MatrixXd& draws) {

@@ -21,7 +21,7 @@ void require_unused(const fs::path& folder) {
 }
 
 LoadedData load_described(const Config& config, const RunOptions& options) {
-  LoadedData data = load_data(config.data);
+  LoadedData data = config.load();
   if (const std::string text = data.describe(); options.on_progress && !text.empty()) {
     options.on_progress({.status = text, .notice = true});
   }

@@ -155,6 +155,22 @@ VariableGroup tabulate_statistics(const Draws& draws, const Prior& prior) {
   return group;
 }
 
+void add_population(const Draws& draws, const Likelihood& likelihood, std::uint64_t seed,
+                    Json& findings, std::vector<VariableGroup>& groups) {
+  const Samples& samples = draws.samples;
+  const VectorXd rates = draw_rates(draws, likelihood, {seed, kStream, 0});
+  if (!likelihood.population().model.poisson) {
+    const Samples of_rates{
+        .points = rates, .chains = samples.chains, .resampled_ess = samples.resampled_ess};
+    findings["R0"] = describe_parameter(rates, of_rates.convergence(0), "1/Gpc^3/yr");
+    groups.push_back(per_draw("derived", samples,
+                              {{"R0", rates, Variable::Kind::real, {{"units", "1/Gpc^3/yr"}}}}));
+  }
+  groups.push_back(tabulate_population(likelihood.population(), likelihood.catalog().injections,
+                                       samples.points, rates, likelihood.options().threads,
+                                       findings));
+}
+
 /// In PolyChord's layout, which anesthetic reads.
 void write_dead_points(const Draws& draws, const std::filesystem::path& folder) {
   std::string rows;
@@ -185,18 +201,14 @@ Json write_results(const Config& config, const Provenance& provenance, const Sam
                                   {"differences", audit.differences}});
   }
   std::vector groups{tabulate_parameters(draws), tabulate_statistics(draws, problem.prior())};
-  if (const Likelihood& likelihood = problem.likelihood(); !likelihood.catalog().events.empty()) {
-    const VectorXd rates = draw_rates(draws, likelihood, {provenance.seed, kStream, 0});
-    if (!likelihood.population().model.poisson) {
-      Samples of_rates{
-          .points = rates, .chains = samples.chains, .resampled_ess = samples.resampled_ess};
-      findings["R0"] = describe_parameter(rates, of_rates.convergence(0), "1/Gpc^3/yr");
-      groups.push_back(per_draw("derived", samples,
-                                {{"R0", rates, Variable::Kind::real, {{"units", "1/Gpc^3/yr"}}}}));
-    }
-    groups.push_back(tabulate_population(likelihood, samples.points, rates, findings));
+  const Likelihood& likelihood = problem.likelihood();
+  if (!likelihood.catalog().events.empty()) {
+    // A joint factor need not keep the density normalised.
+    if (!likelihood.population().model.joint)
+      add_population(draws, likelihood, provenance.seed, findings, groups);
     groups.push_back(
         reweight_events(likelihood, samples.points, draws.events, {provenance.seed, kStream, 1}));
+    groups.push_back(predict_detections(likelihood, samples.points, {provenance.seed, kStream, 2}));
   }
   const Json summary = make_summary(config, provenance, findings);
   write_posterior(groups, to_text(summary), folder / kPosteriorName);

@@ -23,6 +23,11 @@ constexpr Eigen::Index kAuditedDraws = 64;
 Json identify(const Config& config, const Json& inputs) {
   Json analysis{{"device", config.gpu ? "cuda" : "cpu"}};
   analysis.update(config.resolved);
+  Json names = analysis["model"].flatten();
+  for (Json& name : names) {
+    if (name.is_string() && config.checksums.contains(name)) name = config.checksums.at(name);
+  }
+  if (!config.checksums.empty()) analysis["model"] = names.unflatten();
   for (const auto& [key, checksum] : inputs["sha256"].items()) analysis[key] = checksum;
   return analysis;
 }

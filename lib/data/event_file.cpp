@@ -166,7 +166,7 @@ void fill(const Group& root, EventFile& file) {
     throw InputError(
         "it is a PESummary file, but no label has posterior_samples; use an event's release file");
   }
-  require_known_version(root);
+  hdf5::require_version(root, kCatalogFormatVersion);
   for (const std::string& name : names) {
     if (!hdf5::has_group(root, name) || name == "injections") continue;
     const Group group = root.getGroup(name);
@@ -245,6 +245,11 @@ Names EventFile::labels() const {
   return names;
 }
 
+bool is_json(const fs::path& path) {
+  char first = 0;
+  return std::ifstream(path) >> first && first == '{';
+}
+
 void with_event_file(const fs::path& path, const std::function<void(const EventFile&)>& use) {
   EventFile file{.path = path};
   if (hdf5::has_signature(path)) {
@@ -257,7 +262,7 @@ void with_event_file(const fs::path& path, const std::function<void(const EventF
                          error.what());
       }
     });
-  } else if (char first = 0; std::ifstream(path) >> first && first == '{') {
+  } else if (is_json(path)) {
     with_json(file, use);
   } else {
     const TextTable text(

@@ -31,6 +31,8 @@ struct EventFile {
   [[nodiscard]] Names labels() const;
 };
 
+bool is_json(const std::filesystem::path& path);
+
 /// Tells the layout by content, and calls `use` while the file is open. Throws InputError.
 void with_event_file(const std::filesystem::path& path,
                      const std::function<void(const EventFile&)>& use);

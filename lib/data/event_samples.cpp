@@ -4,6 +4,7 @@
 #include <cmath>
 #include <regex>
 
+#include "extra_columns.hpp"
 #include "ligeia/core/error.hpp"
 #include "plain_layout.hpp"
 #include "sampling_prior.hpp"
@@ -52,10 +53,7 @@ MergerSamples read_columns(const Table& table, const Needs& needs, const std::st
   wanted.insert(wanted.end(), at.spins.begin(), at.spins.end());
   wanted.insert(wanted.end(), at.sky.begin(), at.sky.end());
   Columns columns = table.read(wanted);
-  if (const auto& weights = columns[at.weight];
-      std::ranges::adjacent_find(weights, std::not_equal_to()) != weights.end()) {
-    throw InputError("its rows have unequal {}; resample them to equal ones", at.weight);
-  }
+  require_equal_weights(columns[at.weight], at.weight);
   MergerSamples samples{columns[at.mass_1], columns[at.mass_2], columns[at.distance],
                         columns[prior]};
   const std::size_t count = samples.distance.size();
@@ -80,6 +78,7 @@ MergerSamples read_columns(const Table& table, const Needs& needs, const std::st
   }
   if (!at.sky.empty())
     std::tie(samples.ra, samples.dec) = std::tie(columns[at.sky[0]], columns[at.sky[1]]);
+  samples.extras = read_extras(table, needs.extras);
   check_samples(samples);
   return samples;
 }
@@ -157,8 +156,8 @@ void apply_spin_range(MergerSamples& samples, const BilbyPriors& priors, Need ne
         "its spin prior is not isotropic with one range of magnitudes; choose another label, or "
         "exclude the event");
   }
-  samples = {samples.mass_1, samples.mass_2, samples.distance, samples.prior, {}, {}, {}, {},
-             samples.ra,     samples.dec};
+  samples.a_1 = samples.a_2 = samples.cos_tilt_1 = samples.cos_tilt_2 = {};
+  samples.spin_max = MergerSamples().spin_max;
 }
 
 }  // namespace
@@ -233,6 +232,7 @@ MergerSamples read_plain_samples(const Table& table, const Needs& needs) {
   MergerSamples samples;
   for (std::size_t i = 0; i < names.size(); ++i)
     samples.*kPlainColumns.at(i).values = std::move(columns[names[i]]);
+  samples.extras = read_extras(table, needs.extras);
   check_samples(samples);
   return samples;
 }
@@ -251,6 +251,7 @@ void check_samples(const MergerSamples& samples) {
     throw InputError("mass_2: row {} is {}, above mass_1 = {}; make mass_1 the heavier", row,
                      samples.mass_2[row], samples.mass_1[row]);
   }
+  check_extras(samples);
 }
 
 }  // namespace ligeia

@@ -13,6 +13,7 @@ enum class Need : std::uint8_t { no, if_present, yes };
 struct Needs {
   Need spins = Need::no;
   Need sky = Need::no;
+  std::vector<Column> extras;
 };
 
 /// What a config says of an event's prior.
@@ -40,5 +41,4 @@ MergerSamples read_plain_samples(const Table& table, const Needs& needs);
 /// Requires every value to have a meaning.
 void check_samples(const MergerSamples& samples);
 
-/// These rows of each column.
 }  // namespace ligeia

@@ -10,6 +10,7 @@
 #include <numbers>
 #include <regex>
 
+#include "ligeia/core/constants.hpp"
 #include "ligeia/core/error.hpp"
 
 namespace ligeia {
@@ -17,7 +18,6 @@ namespace {
 
 using Curve = boost::math::interpolators::cubic_hermite<std::vector<double>>;
 
-constexpr double kLightSpeed = 299792.458;
 constexpr int kNodes = 1000;
 constexpr std::size_t kMaxText = 2000;
 
@@ -95,7 +95,7 @@ double FixedCosmology::relic_density(double z) const {
 
 double FixedCosmology::comoving_slope(double z) const {
   const double cube = (1 + z) * (1 + z) * (1 + z);
-  return kLightSpeed / hubble_ / std::sqrt(matter_ * cube + dark_energy_ + relic_density(z));
+  return kSpeedOfLight / hubble_ / std::sqrt(matter_ * cube + dark_energy_ + relic_density(z));
 }
 
 double FixedCosmology::distance(double z) const {

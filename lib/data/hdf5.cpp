@@ -71,9 +71,13 @@ void mark(HighFive::File& file, const std::string& content, int version) {
 bool is_marked(const Group& root, const std::string& content, int version) {
   if (!root.hasAttribute("content") || root.getAttribute("content").read<std::string>() != content)
     return false;
-  if (optional_number(root, "format_version") > version)
-    throw InputError("it is from a later Ligeia; use that");
+  require_version(root, version);
   return true;
+}
+
+void require_version(const Group& root, int latest) {
+  if (optional_number(root, "format_version") > latest)
+    throw InputError("it is from a later Ligeia; use that");
 }
 
 bool has_group(const Group& group, const std::string& path) {

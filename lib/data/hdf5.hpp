@@ -38,6 +38,8 @@ decltype(auto) read_file(const std::filesystem::path& file, const Read& read) {
 void mark(HighFive::File& file, const std::string& content, int version);
 /// Whether it holds `content`. A later version than `version` is refused.
 bool is_marked(const Group& root, const std::string& content, int version);
+/// Refuses a file of a later format.
+void require_version(const Group& root, int latest);
 
 bool has_group(const Group& group, const std::string& path);
 bool has_dataset(const Group& group, const std::string& path);

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "extra_columns.hpp"
 #include "files.hpp"
 #include "fixed_cosmology.hpp"
 #include "known_events.hpp"
@@ -241,15 +242,23 @@ void read_significance(const Group& root, const Table& table, InjectionSet& set)
   }
 }
 
-InjectionSet read(const Group& root, const Threshold& asked, double implied_far, Need spins) {
+InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
+                  const Needs& needs) {
   InjectionSet set{.layout = layout_of(root)};
   Injections& injections = set.injections;
   Rows rows;
+  const auto add_extras = [&](const Table& table, std::size_t count) {
+    const MergerSamples all{.extras = read_extras(table, needs.extras)};
+    for (const ExtraColumn& extra : all.extras) {
+      if (extra.values.size() != count)
+        throw InputError("{} has {} rows of {}", extra.column.name, extra.values.size(), count);
+    }
+    injections.found.extras = all.subset(rows).extras;
+  };
   if (set.layout.empty() || set.layout == "plain") {
-    require_known_version(root);
+    hdf5::require_version(root, kCatalogFormatVersion);
     const Table table = hdf5::table_of(root);
-    injections = {read_plain_samples(table, {.spins = spins}),
-                  hdf5::positive_number(root, "total_generated"),
+    injections = {read_plain_samples(table, needs), hdf5::positive_number(root, "total_generated"),
                   hdf5::positive_number(root, "analysis_time_yr")};
     set.threshold = {hdf5::optional_number(root, "far_threshold"),
                      hdf5::optional_number(root, "snr_threshold"),
@@ -262,7 +271,7 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
     rows = find_rows(set, injections.found.size(), asked, implied_far);
     if (rows.size() < injections.found.size()) injections.found = injections.found.subset(rows);
   } else if (set.layout == "gwcosmo") {
-    if (spins == Need::yes)
+    if (needs.spins == Need::yes)
       throw InputError("gwcosmo's layout has no spins; use the LVK's own file");
     const Table table = hdf5::table_of(root);
     const Names names{table.require({"m1d"}),  table.require({"m2d"}), table.require({"dl"}),
@@ -278,6 +287,7 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
         MergerSamples{columns[names[0]], columns[names[1]], columns[names[2]], columns[names[3]]}
             .subset(rows),
         hdf5::positive_number(root, "ntotal"), hdf5::positive_number(root, "Tobs")};
+    add_extras(table, set.snr.size());
   } else {
     const bool o3 = set.layout == "O3";
     const Table table = o3 ? hdf5::table_of(root.getGroup("injections"))
@@ -294,8 +304,9 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
     const Rows found = find_rows(set, set.far.size(), asked, implied_far);
     const Release release(table, set.layout);
     std::ranges::copy_if(found, std::back_inserter(rows), [&](std::size_t row) {
-      return release.append(row, injections.found, spins != Need::no);
+      return release.append(row, injections.found, needs.spins != Need::no);
     });
+    add_extras(table, set.far.size());
   }
   keep_rows(set, rows);
   const double spin_max =
@@ -312,10 +323,10 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
 }  // namespace
 
 InjectionSet read_injections(const std::filesystem::path& file, const Threshold& asked,
-                             double implied_far, Need spins) {
+                             double implied_far, const Needs& needs) {
   require_file(file);
   return hdf5::read_file(file,
-                         [&](const Group& root) { return read(root, asked, implied_far, spins); });
+                         [&](const Group& root) { return read(root, asked, implied_far, needs); });
 }
 
 std::string injection_layout(const std::filesystem::path& file) {

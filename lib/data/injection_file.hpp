@@ -27,7 +27,7 @@ struct InjectionSet {
 /// `implied_far` is that of the events' selection. It serves if `asked` has none and the file can
 /// be cut. Throws InputError.
 InjectionSet read_injections(const std::filesystem::path& file, const Threshold& asked,
-                             double implied_far, Need spins);
+                             double implied_far, const Needs& needs);
 
 /// The name of a file's injection layout, or empty if it has none.
 std::string injection_layout(const std::filesystem::path& file);

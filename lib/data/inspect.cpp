@@ -46,7 +46,7 @@ std::string describe(const InjectionSet& set) {
 
 std::string inspect_injections(const fs::path& file, const std::string& layout) {
   const auto at = [&](const Threshold& threshold) {
-    return describe(read_injections(file, threshold, kUnknown, Need::if_present));
+    return describe(read_injections(file, threshold, kUnknown, {.spins = Need::if_present}));
   };
   if (layout == "plain") return fmt::format("Found injections in the plain layout\n  {}\n", at({}));
   return fmt::format(

@@ -13,6 +13,10 @@ void write_group(hdf5::Group group, const MergerSamples& samples, Attributes att
   for (const PlainColumn& column : kPlainColumns) {
     if (!(samples.*column.values).empty()) group.createDataSet(column.name, samples.*column.values);
   }
+  for (const auto& [column, values, prior] : samples.extras) {
+    group.createDataSet(column.name, values);
+    group.createDataSet(column.prior_name(), prior);
+  }
   if (samples.has_spins()) attributes["spin_max"] = samples.spin_max;
   for (const auto& [name, value] : attributes) {
     if (!std::isnan(value)) group.createAttribute(name, value);
@@ -30,12 +34,6 @@ void write_file(const fs::path& file, const Write& write) {
 }
 
 }  // namespace
-
-void require_known_version(const hdf5::Group& root) {
-  if (hdf5::optional_number(root, "format_version") > kCatalogFormatVersion) {
-    throw InputError("it is from a later Ligeia; use that");
-  }
-}
 
 void write_events(const std::vector<const Event*>& events,
                   const std::vector<Attributes>& attributes, const fs::path& file) {

@@ -33,9 +33,6 @@ inline constexpr std::array kPlainColumns{
     PlainColumn{"ra", &MergerSamples::ra, &Needs::sky, -6.3, 6.3, "in radians"},
     PlainColumn{"dec", &MergerSamples::dec, &Needs::sky, -1.571, 1.571, "in radians"}};
 
-/// Throws InputError for a file from a later Ligeia.
-void require_known_version(const hdf5::Group& root);
-
 /// Numbers that describe an event. Those that are kUnknown are not written.
 using Attributes = std::map<std::string, double>;
 

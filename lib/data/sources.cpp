@@ -71,29 +71,15 @@ void add_samples(Checksum& checksum, const MergerSamples& samples, bool spins) {
   }
 }
 
-/// Of the numbers that the likelihood sees, whatever their files and the events' order.
-Json checksums(const Catalog& catalog) {
-  Names sums;
-  Checksum spins;
-  for (const auto* list : {&catalog.events, &catalog.nearby}) {
-    for (const Event& event : *list) {
-      Checksum own;
-      add_samples(own, event.samples, false);
-      add_samples(spins, event.samples, true);
-      const Counterpart host = event.counterpart.value_or(Counterpart());
-      sums.push_back(fmt::format("{} {} {} {}", own.text(), host.redshift, host.sigma,
-                                 list == &catalog.nearby));
+std::string extra_checksum(const Catalog& catalog) {
+  Checksum checksum;
+  for (const MergerSamples* group : catalog.groups()) {
+    for (const ExtraColumn& extra : group->extras) {
+      checksum.add(std::as_bytes(std::span(extra.values)));
+      checksum.add(std::as_bytes(std::span(extra.prior)));
     }
   }
-  std::ranges::sort(sums);
-  Checksum events;
-  for (const std::string& sum : sums) events.add(std::as_bytes(std::span(sum)));
-  Checksum injections;
-  add_samples(injections, catalog.injections.found, false);
-  add_samples(spins, catalog.injections.found, true);
-  const std::array totals{catalog.injections.generated, catalog.injections.analysis_years};
-  injections.add(std::as_bytes(std::span(totals)));
-  return {{"events", events.text()}, {"injections", injections.text()}, {"spins", spins.text()}};
+  return checksum.text();
 }
 
 std::string host_checksum(const Catalog& catalog) {
@@ -177,7 +163,7 @@ class Loader {
     }
     injections = in_context(sources_.injections.string(), [&] {
       return read_injections(sources_.injections, sources_.threshold, implied,
-                             need(sources_.spins));
+                             {.spins = need(sources_.spins), .extras = sources_.extras});
     });
     inputs_["injections"] = {{"path", fs::absolute(sources_.injections).string()},
                              {"layout", injections.layout},
@@ -210,7 +196,8 @@ class Loader {
                    {overrides ? candidate.distance_prior : sources.distance_prior, overrides,
                     sources.mass_prior},
                    {.spins = need(sources_.spins && !nearby),
-                    .sky = need(needs_sky_ || candidate.counterpart != nullptr)});
+                    .sky = need(needs_sky_ || candidate.counterpart != nullptr),
+                    .extras = nearby ? std::vector<Column>() : sources_.extras});
     Event event{candidate.name,
                 host == nullptr ? std::move(samples) : along_line_of_sight(samples, *host)};
     if (host != nullptr) event.counterpart = host->counterpart;
@@ -234,6 +221,32 @@ class Loader {
 };
 
 }  // namespace
+
+Json checksums(const Catalog& catalog) {
+  Names sums;
+  Checksum spins;
+  for (const auto* list : {&catalog.events, &catalog.nearby}) {
+    for (const Event& event : *list) {
+      Checksum own;
+      add_samples(own, event.samples, false);
+      add_samples(spins, event.samples, true);
+      const Counterpart host = event.counterpart.value_or(Counterpart());
+      sums.push_back(fmt::format("{} {} {} {}", own.text(), host.redshift, host.sigma,
+                                 list == &catalog.nearby));
+    }
+  }
+  std::ranges::sort(sums);
+  Checksum events;
+  for (const std::string& sum : sums) events.add(std::as_bytes(std::span(sum)));
+  Checksum injections;
+  add_samples(injections, catalog.injections.found, false);
+  add_samples(spins, catalog.injections.found, true);
+  const std::array totals{catalog.injections.generated, catalog.injections.analysis_years};
+  injections.add(std::as_bytes(std::span(totals)));
+  Json all{{"events", events.text()}, {"injections", injections.text()}, {"spins", spins.text()}};
+  if (!catalog.injections.found.extras.empty()) all["columns"] = extra_checksum(catalog);
+  return all;
+}
 
 std::string LoadedData::describe() const {
   std::map<std::string, Names> by_prior;

@@ -68,6 +68,11 @@ void append(Columns& columns, const Columns& block) {
     columns[name].insert(columns[name].end(), values.begin(), values.end());
 }
 
+void require_equal_weights(const std::vector<double>& weights, const std::string& name) {
+  if (std::ranges::adjacent_find(weights, std::not_equal_to()) != weights.end())
+    throw InputError("its rows have unequal {}; resample them to equal ones", name);
+}
+
 std::string listed(const Names& names) {
   Names shown(names.begin(),
               names.begin() + std::min<std::ptrdiff_t>(std::ssize(names), kMaxListed));

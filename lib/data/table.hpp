@@ -31,6 +31,9 @@ struct Table {
 
 void append(Columns& columns, const Columns& block);
 
+/// Throws InputError unless the column `name` weights all rows alike.
+void require_equal_weights(const std::vector<double>& weights, const std::string& name);
+
 /// A short list for a message.
 std::string listed(const Names& names);
 

@@ -27,12 +27,21 @@ double credible_size(ArrayXd sizes) {
   return sizes.head(std::lround(kLevel * static_cast<double>(sizes.size()))).sum() / kNeighbours;
 }
 
+template <class PixelAt>
+std::vector<sky::Pixel> sketch_of(std::size_t count, const PixelAt& pixel_at) {
+  std::vector<sky::Pixel> pixels(std::min(count, Localisation::kSketchPixels));
+  for (std::size_t i = 0; i < pixels.size(); ++i) pixels[i] = pixel_at(i * count / pixels.size());
+  return pixels;
+}
+
 }  // namespace
 
 Localisation localise(const SkyMap& map, const Footprint& footprint) {
   Localisation found{map.area(kLevel) / std::pow(sky::kDegree, 2), map.volume(kLevel)};
   for (const sky::Pixel pixel : footprint.pixels)
     found.in_footprint += map.probability(footprint.order, pixel);
+  const std::vector<sky::Pixel> region = map.region(kLevel, Localisation::kSketchOrder);
+  found.sketch = sketch_of(region.size(), [&](std::size_t i) { return region[i]; });
   return found;
 }
 
@@ -44,7 +53,10 @@ Localisation localise(const MergerSamples& samples, const Footprint& footprint) 
         footprint.covers(sky::pixel_at(footprint.order, samples.ra[i], samples.dec[i])) ? 1 : 0;
   inside /= static_cast<double>(all);
   const Index count = std::min(all, kMaxSamples);
-  if (count < 10 * kNeighbours) return {NAN, NAN, inside};
+  const std::vector<sky::Pixel> sketch = sketch_of(samples.size(), [&](std::size_t i) {
+    return sky::pixel_at(Localisation::kSketchOrder, samples.ra[i], samples.dec[i]);
+  });
+  if (count < 10 * kNeighbours) return {NAN, NAN, inside, sketch};
 
   Eigen::MatrixXd points(4, count);
   for (Index k = 0; k < count; ++k) {
@@ -52,13 +64,13 @@ Localisation localise(const MergerSamples& samples, const Footprint& footprint) 
     points.col(k) << sky::direction(samples.ra[i], samples.dec[i]), std::log(samples.distance[i]);
   }
   const double area = credible_size(std::numbers::pi * neighbourhoods(points.topRows(3)));
-  if (area == 0) return {0, 0, inside};
+  if (area == 0) return {0, 0, inside, sketch};
   // Scaled so that the event is about as deep as it is wide. A Gaussian's area is 14.5 sigma^2.
   const double scale = std::sqrt(area / 14.5) / samples.log_distance_spread();
   const ArrayXd cubes = (3 * points.row(3).array()).exp();
   points.row(3) *= scale;
   const ArrayXd balls = 4 * std::numbers::pi / 3 * neighbourhoods(points).pow(1.5);
-  return {area / std::pow(sky::kDegree, 2), credible_size(balls * cubes / scale), inside};
+  return {area / std::pow(sky::kDegree, 2), credible_size(balls * cubes / scale), inside, sketch};
 }
 
 }  // namespace ligeia

@@ -11,6 +11,11 @@ struct Localisation {
   double area = 0;    ///< Square degrees.
   double volume = 0;  ///< Mpc^3 of luminosity distance; NaN if that is not known.
   double in_footprint = 0;
+  /// At most kSketchPixels, of kSketchOrder, that show where it lies.
+  std::vector<sky::Pixel> sketch;
+
+  static constexpr int kSketchOrder = 6;
+  static constexpr std::size_t kSketchPixels = 100;
 };
 
 Localisation localise(const SkyMap& map, const Footprint& footprint);

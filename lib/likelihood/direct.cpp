@@ -28,6 +28,7 @@ struct Pieces : torch::CustomClassHolder {
   /// The samples' numbers, group after group, in the order in which they are taken.
   Tensor order;
   int threads = 1;
+  Tensor smoothing;
 
   [[nodiscard]] std::size_t count() const { return (starts.back() + kPieceSize - 1) / kPieceSize; }
 
@@ -37,7 +38,8 @@ struct Pieces : torch::CustomClassHolder {
     const bool chi_eff = model.has_chi_eff();
     const std::int64_t first = static_cast<std::int64_t>(piece) * kPieceSize;
     const std::int64_t size = std::min(kPieceSize, starts.back() - first);
-    const Tensor columns = at::empty({spins ? 10 : 4, size}, at::kDouble);
+    const Tensor columns =
+        at::empty({(spins ? 10 : 4) + std::ssize(groups[0]->extras), size}, at::kDouble);
     auto column = columns.accessor<double, 2>();
     for (std::int64_t i = 0; i < size; ++i) {
       const std::int64_t number = order.const_data_ptr<std::int64_t>()[first + i];
@@ -47,13 +49,15 @@ struct Pieces : torch::CustomClassHolder {
       column[0][i] = group.mass_1[row];
       column[1][i] = group.mass_2[row];
       column[2][i] = group.distance[row];
-      column[3][i] = group.prior[row] / (spins ? spin_range_factor(group) : 1);
-      if (!spins) continue;
+      column[3][i] = drawn_density(group, row, spins);
       std::int64_t next = 4;
-      for (const double value : spin_columns(group, row, chi_eff)) column[next++][i] = value;
+      if (spins) {
+        for (const double value : spin_columns(group, row, chi_eff)) column[next++][i] = value;
+      }
+      for (const ExtraColumn& extra : group.extras) column[next++][i] = unit_value(extra, row);
     }
     return model.detector_density(population.at(points), columns[0], columns[1], columns[2],
-                                  spins ? columns.slice(0, 4) : Tensor()) /
+                                  columns.size(0) > 4 ? columns.slice(0, 4) : Tensor(), smoothing) /
            columns[3];
   }
 };
@@ -107,13 +111,15 @@ struct WeightsFunction : torch::autograd::Function<WeightsFunction> {
 
 std::vector<Tensor> direct_weights(const Population& population,
                                    const std::shared_ptr<const Catalog>& catalog,
-                                   const Tensor& points, int threads, bool with_injections) {
+                                   const Tensor& points, int threads, bool with_injections,
+                                   const Tensor& smoothing) {
   const auto pieces = c10::make_intrusive<Pieces>();
   pieces->population = population;
   pieces->catalog = catalog;
   pieces->groups = catalog->groups();
   if (!with_injections) pieces->groups.pop_back();
   pieces->threads = threads;
+  pieces->smoothing = smoothing;
   const bool evolves = !population.model.evolving.empty();
   std::vector<std::int64_t> sizes;
   variable_list distances;

@@ -5,10 +5,11 @@
 namespace ligeia {
 
 /// The model's own float64 weights of each group's n samples, [B, n], differentiable in `points`
-/// [B, D]. No sample has weight at an invalid point.
+/// [B, D]. No sample has weight at an invalid point. `smoothing` is as for Axis::exact(), [1, 1].
 std::vector<Tensor> direct_weights(const Population& population,
                                    const std::shared_ptr<const Catalog>& catalog,
-                                   const Tensor& points, int threads, bool with_injections);
+                                   const Tensor& points, int threads, bool with_injections,
+                                   const Tensor& smoothing = {});
 
 /// Their sums.
 WeightSums sum_groups(const std::vector<Tensor>& groups);

@@ -47,13 +47,15 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
               "Likelihood: a population needs events, and events a population");
   for (const MergerSamples* group : catalog_->groups()) {
     TORCH_CHECK(!model.has_spins() || group->has_spins(), "Likelihood: the model needs spins");
+    TORCH_CHECK(std::ranges::equal(group->extras, model.columns(), {}, &ExtraColumn::column),
+                "Likelihood: the samples' further columns are not the model's");
   }
-  if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); })) {
+  if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); }))
     kernel_density_ = std::make_shared<PixelatedKde>(*catalog_, options.refinement);
-    tabulation_ =
-        std::make_shared<Tabulation>(model, kernel_density_->bins_as_events(*catalog_), options);
-  } else if (!catalog_->events.empty()) {
-    tabulation_ = std::make_shared<Tabulation>(model, *catalog_, options);
+  if (!catalog_->events.empty() && !model.joint) {
+    tabulation_ = kernel_density_ ? std::make_shared<Tabulation>(
+                                        model, kernel_density_->bins_as_events(*catalog_), options)
+                                  : std::make_shared<Tabulation>(model, *catalog_, options);
   }
   if (!catalog_->nearby.empty()) nearby_ = std::make_shared<NearbySirens>(catalog_->nearby);
 }
@@ -105,6 +107,7 @@ Estimate Likelihood::without_population(const Parameters& parameters, bool direc
 }
 
 Estimate Likelihood::fused(const Tensor& points) const {
+  if (population_.model.joint) return direct(points);
   const Parameters parameters = population_.at(points);
   if (!tabulation_) return without_population(parameters, false);
   const auto [sums, valid] = tabulation_->sum(parameters);
@@ -113,6 +116,7 @@ Estimate Likelihood::fused(const Tensor& points) const {
 
 Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points,
                                                             const Tensor& width) const {
+  if (population_.model.joint) return {direct(points.detach()), direct(points, width)};
   if (!tabulation_) return {fused(points.detach()), fused(points)};
   const Parameters parameters = population_.at(points);
   const auto [sums, valid] = tabulation_->sum(parameters, width);
@@ -120,11 +124,11 @@ Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points
           .smoothed = from_fused(parameters, sums[1], valid)};
 }
 
-Estimate Likelihood::direct(const Tensor& points) const {
+Estimate Likelihood::direct(const Tensor& points, const Tensor& width) const {
   const Parameters parameters = population_.at(points);
-  if (!tabulation_) return without_population(parameters, true);
+  if (catalog_->events.empty()) return without_population(parameters, true);
   const std::vector<Tensor> weights =
-      direct_weights(population_, catalog_, points, options_.threads, true);
+      direct_weights(population_, catalog_, points, options_.threads, true, width);
   WeightSums sums = sum_groups(weights);
   if (kernel_density_) {
     sums = PixelatedKde(*catalog_, std::nullopt)

@@ -47,7 +47,7 @@ SirenProblem::SirenProblem(Likelihood likelihood, Prior prior, const Stability& 
       stability_(stability),
       margin_count_(stability_margins(stability) +
                     model_margins(at::ones({1, prior_.dimension()}, at::kDouble)).numel()),
-      accuracy_(likelihood_.options().refinement),
+      accuracy_(factors() ? likelihood_.options().refinement : kDirect),
       replays_(likelihood_.options().threads) {
   TORCH_CHECK(prior_.names() == likelihood_.population().free,
               "SirenProblem: the prior's parameters are not the population's free ones");
@@ -78,6 +78,7 @@ Tensor SirenProblem::stabilised(const Estimate& estimate) const {
 /// `input` is one point, the smoothing and the penalty. Returns a vector: the terms, or the exact
 /// scores followed by what else was asked for.
 Tensor SirenProblem::compute(Output output, const Tensor& input) const {
+  const at::AutoGradMode whatever_the_callers(true);
   const Index dimension = prior_.dimension();
   const Tensor point = input.slice(0, 0, dimension).unsqueeze(0).detach();
   point.set_requires_grad(output == kForce || output == kGradients);
@@ -93,8 +94,9 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
     if (margin_count_ > 0) {
       objective = objective - input[dimension + 1] * soft.slice(0, 1).clamp_min(0).square().sum();
     }
-    return at::cat({scores(accuracy_ == kDirect ? likelihood_.direct(point.detach()) : exact), soft,
-                    gradient_of(objective, point)});
+    return at::cat(
+        {scores(accuracy_ == kDirect && factors() ? likelihood_.direct(point.detach()) : exact),
+         soft, gradient_of(objective, point)});
   }
   const Estimate exact =
       accuracy_ == kDirect ? likelihood_.direct(point) : likelihood_.fused(point);
@@ -184,6 +186,7 @@ SirenProblem::Terms SirenProblem::terms(const MatrixXd& points) {
 }
 
 void SirenProblem::set_accuracy(int level) {
+  if (!factors()) return;
   LikelihoodOptions options = likelihood_.options();
   options.refinement = level == kDirect ? 0 : level;
   if (options.refinement != likelihood_.options().refinement) {

@@ -20,4 +20,17 @@ inline double spin_range_factor(const MergerSamples& samples) {
   return samples.spin_max * samples.spin_max;
 }
 
+/// The density that a sample was drawn under, relative to what a model's terms are relative to.
+inline double drawn_density(const MergerSamples& samples, std::size_t row, bool with_spins) {
+  double density = samples.prior[row] / (with_spins ? spin_range_factor(samples) : 1);
+  for (const ExtraColumn& extra : samples.extras)
+    density *= extra.prior[row] * extra.column.width();
+  return density;
+}
+
+/// A further column's value, scaled to [0, 1].
+inline double unit_value(const ExtraColumn& extra, std::size_t row) {
+  return (extra.values[row] - extra.column.low) / extra.column.width();
+}
+
 }  // namespace ligeia

@@ -34,8 +34,17 @@ std::size_t column_of(Quantity quantity) {
   return static_cast<std::size_t>(quantity) + (quantity > Quantity::ratio ? 1 : 0);
 }
 
-std::size_t counterpart_column(const Model& model) {
+std::size_t first_extra_column(const Model& model) {
   return model.has_spins() ? kChiWeight + 1 : kFirstSpin;
+}
+
+std::size_t column_of(Quantity quantity, const Model& model) {
+  const int extra = static_cast<int>(quantity) - static_cast<int>(Quantity::first_extra);
+  return extra < 0 ? column_of(quantity) : first_extra_column(model) + extra;
+}
+
+std::size_t counterpart_column(const Model& model) {
+  return first_extra_column(model) + model.columns().size();
 }
 
 double least_log_ratio(const Catalog& catalog) {
@@ -133,8 +142,8 @@ class Tabulation::Form {
       if (term.ratio_power.defined() && !shared) branch.push_back(add_power(term.ratio_power));
       for (const auto& [quantity, values] : term.factors) {
         if (quantity < Quantity::ratio) continue;
-        const Axis& axis = quantity == Quantity::ratio ? axes.ratio : axes.spin;
-        const Coordinate at{column_of(quantity)};
+        const Axis& axis = quantity == Quantity::ratio ? axes.ratio : axes.unit;
+        const Coordinate at{column_of(quantity, owner_.model_)};
         branch.push_back(once(values, *at.column, [&] { return add(at, values, axis.grid()); }));
         if (quantity == Quantity::chi_eff) branch.push_back(add_chi_weight());
       }
@@ -206,16 +215,18 @@ SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group) con
   SampleColumns result{zeros, zeros, std::vector(counterpart_column(model_), zeros)};
   const bool spins = model_.has_spins();
   const bool chi_eff = model_.has_chi_eff();
-  const double range = spins ? spin_range_factor(samples) : 1;
+  const std::size_t first_extra = first_extra_column(model_);
   for (std::size_t i = 0; i < samples.size(); ++i) {
     result.log_distance[i] = std::log(samples.distance[i]);
-    result.log_constant[i] = -std::log(samples.prior[i] / range);
+    result.log_constant[i] = -std::log(drawn_density(samples, i, spins));
     const double log_mass_1 = result.columns[column_of(Quantity::mass_1)][i] =
         std::log(samples.mass_1[i]);
     const double log_mass_2 = result.columns[column_of(Quantity::mass_2)][i] =
         std::log(samples.mass_2[i]);
     result.columns[column_of(Quantity::ratio)][i] = samples.mass_2[i] / samples.mass_1[i];
     result.columns[kLogRatio][i] = log_mass_2 - log_mass_1;
+    for (std::size_t k = 0; k < samples.extras.size(); ++k)
+      result.columns[first_extra + k][i] = unit_value(samples.extras[k], i);
     if (!spins) continue;
     std::size_t column = kFirstSpin;
     for (const double value : spin_columns(samples, i, chi_eff))

@@ -20,6 +20,7 @@ constexpr double kLeastSnr = kThreshold - 5;
 constexpr double kLogChirpError = 0.08;
 constexpr double kRatioError = 0.2;
 constexpr double kProjectionError = 0.15;
+constexpr double kExtraError = 0.1;  ///< Of a further column, as a share of its range.
 
 constexpr std::size_t kBatch = 20'000;
 constexpr int kMaxBatches = 5000;
@@ -33,7 +34,8 @@ struct Source {
   double distance = 0;
   double projection = 0;  ///< The amplitude over that of a best-oriented source.
   double observed_snr = 0;
-  double draw_density = 0;  ///< In (m1, m2, D).
+  double draw_density = 0;     ///< In (m1, m2, D).
+  std::vector<double> extras;  ///< Scaled to [0, 1], on which they are drawn uniformly.
 };
 
 double chirp_over_primary(double ratio) { return std::pow(ratio, 0.6) / std::pow(1 + ratio, 0.2); }
@@ -55,8 +57,11 @@ double draw_projection(Random& random) {
 /// Draws sources that span any population within a range of masses, until one is found.
 class Detector {
  public:
-  Detector(Distribution log_masses, double sensitivity, const Random& random)
-      : log_masses_(std::move(log_masses)), sensitivity_(sensitivity), random_(random) {}
+  Detector(Distribution log_masses, const Simulation& simulation, Stream stream)
+      : log_masses_(std::move(log_masses)),
+        sensitivity_(simulation.sensitivity),
+        extras_(simulation.model.columns().size()),
+        random_{simulation.seed, stream} {}
 
   Source next_found() {
     Source source;
@@ -75,6 +80,7 @@ class Detector {
     source.distance = depth * limit;
     source.draw_density = std::exp(log_masses_.log_density(log_mass) - 2 * log_mass) *
                           (2 * source.ratio) * (3 * depth * depth / limit);
+    for (std::size_t k = 0; k < extras_; ++k) source.extras.push_back(random_.uniform());
     return source;
   }
 
@@ -83,22 +89,34 @@ class Detector {
  private:
   Distribution log_masses_;
   double sensitivity_;
+  std::size_t extras_;
   Random random_;
   double generated_ = 0;
 };
+
+MergerSamples no_samples(const Model& model) {
+  MergerSamples samples;
+  for (const Column& column : model.columns()) samples.extras.push_back({column});
+  return samples;
+}
 
 void append(MergerSamples& samples, const Source& source) {
   samples.mass_1.push_back(source.mass_1);
   samples.mass_2.push_back(source.mass_1 * source.ratio);
   samples.distance.push_back(source.distance);
   samples.prior.push_back(source.draw_density);
+  for (std::size_t k = 0; k < samples.extras.size(); ++k) {
+    auto& [column, values, prior] = samples.extras[k];
+    values.push_back(std::lerp(column.low, column.high, source.extras[k]));
+    prior.push_back(1 / column.width());
+  }
 }
 
 /// Thins found sources to the population by rejection. Each gets the key weight / U(0, 1), and
 /// those with keys above the greatest weight are the accepted ones.
 std::vector<Source> draw_events(const Simulation& simulation, const Parameters& parameters,
                                 const Distribution& log_masses, std::size_t count) {
-  Detector detector(log_masses, simulation.sensitivity, Random{simulation.seed, kCandidates});
+  Detector detector(log_masses, simulation, kCandidates);
   Random random{simulation.seed, kChoice};
   std::vector<std::pair<double, Source>> accepted;
   double greatest = 0;
@@ -111,12 +129,17 @@ std::vector<Source> draw_events(const Simulation& simulation, const Parameters& 
     }
     std::vector<Source> sources(kBatch);
     MergerSamples samples;
-    for (Source& source : sources) append(samples, source = detector.next_found());
+    std::vector<double> extras;
+    for (Source& source : sources) {
+      append(samples, source = detector.next_found());
+      extras.insert(extras.end(), source.extras.begin(), source.extras.end());
+    }
     const auto column = [](const std::vector<double>& v) { return at::tensor(v, at::kDouble); };
-    const Tensor weights =
-        simulation.model.detector_density(parameters, column(samples.mass_1),
-                                          column(samples.mass_2), column(samples.distance))[0] /
-        column(samples.prior);
+    const Tensor properties = extras.empty() ? Tensor() : column(extras).view({kBatch, -1}).t();
+    const Tensor weights = simulation.model.detector_density(
+                               parameters, column(samples.mass_1), column(samples.mass_2),
+                               column(samples.distance), properties)[0] /
+                           column(samples.prior);
     greatest = std::max(greatest, weights.max().item<double>());
     for (std::size_t i = 0; i < kBatch; ++i) {
       accepted.emplace_back(weights.const_data_ptr<double>()[i] / random.uniform(), sources[i]);
@@ -143,8 +166,9 @@ std::vector<Source> place(const std::vector<Source>& candidates, const Placing& 
 }
 
 /// Adds Gaussian noise to ln(chirp mass), ratio and projection, and draws exactly from the
-/// posterior under a prior that is flat in the first two and in the SNR.
-MergerSamples measure(const Source& truth, std::size_t count, double sensitivity, Random random) {
+/// posterior under a prior that is flat in the first two and in the SNR. Further columns are like
+/// the ratio.
+MergerSamples measure(const Source& truth, const Simulation& simulation, Random random) {
   const double looseness = kThreshold / truth.observed_snr;
   const auto observe = [&](double value, double error, Distribution range = {}) {
     range.kind = Distribution::Kind::normal;
@@ -159,18 +183,24 @@ MergerSamples measure(const Source& truth, std::size_t count, double sensitivity
       observe(truth.projection, kProjectionError, {.low = 0, .high = 1});
   const Distribution snr{.kind = Distribution::Kind::normal, .low = 0, .mean = truth.observed_snr};
 
+  std::vector<Distribution> extras;
+  for (const double value : truth.extras)
+    extras.push_back(observe(value, kExtraError, {.low = 0, .high = 1}));
+
   const auto beta_shape = [](double x) { return x * std::pow(1 - x, 3); };
-  MergerSamples samples;
-  while (samples.size() < count) {
+  MergerSamples samples = no_samples(simulation.model);
+  while (samples.size() < simulation.samples) {
     Source sample{.projection = projection.quantile(random.uniform())};
     if (random.uniform() * beta_shape(0.25) > beta_shape(sample.projection)) continue;
     const double chirp_mass = std::exp(log_chirp.quantile(random.uniform()));
     const double loudness = snr.quantile(random.uniform());
     sample.ratio = ratio.quantile(random.uniform());
     sample.mass_1 = chirp_mass / chirp_over_primary(sample.ratio);
-    sample.distance = sample.projection * sensitivity * reach(chirp_mass) / loudness;
+    sample.distance = sample.projection * simulation.sensitivity * reach(chirp_mass) / loudness;
     // The Jacobian from (ln chirp mass, ratio, SNR) to (m1, m2, D).
     sample.draw_density = loudness / (sample.distance * sample.mass_1 * sample.mass_1);
+    for (const Distribution& extra : extras)
+      sample.extras.push_back(extra.quantile(random.uniform()));
     append(samples, sample);
   }
   return samples;
@@ -198,14 +228,16 @@ Catalog simulate(const Simulation& simulation, const Placing& placing) {
   if (placing.choose) sources = place(sources, placing, simulation.model, parameters);
   for (const Source& source : sources) {
     const std::size_t number = catalog.events.size();
-    catalog.events.push_back({.name = fmt::format("event_{:05}", number),
-                              .samples = measure(source, simulation.samples, simulation.sensitivity,
-                                                 {simulation.seed, kPosteriors, number})});
+    catalog.events.push_back(
+        {.name = fmt::format("event_{:05}", number),
+         .samples = measure(source, simulation, {simulation.seed, kPosteriors, number})});
+    append(catalog.sources, source);
     if (placing.locate)
       placing.locate(number, kThreshold / source.observed_snr, catalog.events.back());
   }
-  Detector detector(log_masses, simulation.sensitivity, Random{simulation.seed, kInjections});
+  Detector detector(log_masses, simulation, kInjections);
   Injections& injections = catalog.injections;
+  injections.found = no_samples(simulation.model);
   while (injections.found.size() < simulation.injections)
     append(injections.found, detector.next_found());
   injections.generated = detector.generated();

@@ -1,6 +1,9 @@
+#include "analysis/draw_tensors.hpp"
 #include "analysis/galaxy_config.hpp"
 #include "analysis/population_config.hpp"
+#include "analysis/population_summary.hpp"
 #include "analysis/settings.hpp"
+#include "core/to_list.hpp"
 #include "dark_mock.hpp"
 #include "data/files.hpp"
 #include "ligeia/data/sources.hpp"
@@ -12,12 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxSamples = 200'000'000;
+constexpr int kTruthFormatVersion = 1;
 
-Simulation interpret(const Field& root) {
+Simulation interpret(const Field& root, const ConfigSource& source) {
   root.allow_only({"model", "parameters", "events", "samples", "injections", "sensitivity",
                    "galaxies", "seed"});
   nlohmann::ordered_json resolved;
-  Simulation simulation{.model = read_model(root.at("model"), resolved)};
+  Simulation simulation{.model = read_model(root.at("model"), source, resolved).model};
   const Declaration declared = simulation.model.declaration();
   const Field parameters = root.at("parameters");
   const std::vector<double> values = read_point(parameters, declared.parameters);
@@ -46,6 +50,8 @@ Sky read_sky(const Field& root, const Simulation& simulation) {
   Sky sky;
   MockSurvey& survey = sky.survey;
   survey.schechter = read_schechter(root.at("galaxies"), resolved);
+  if (!simulation.parameters.contains("Om0"))
+    throw InputError("galaxies: a mock survey needs a cosmology with Om0; change the model");
   survey.matter = simulation.parameters.at("Om0");
   survey.seed = simulation.seed;
   Settings settings(root, "galaxies", resolved);
@@ -68,15 +74,44 @@ Sky read_sky(const Field& root, const Simulation& simulation) {
   return sky;
 }
 
+nlohmann::ordered_json describe_truth(const Simulation& simulation, const Catalog& catalog) {
+  const Population population{.model = simulation.model, .fixed = simulation.parameters};
+  const Eigen::MatrixXd point(1, 0);
+  const MergerSamples& sources = catalog.sources;
+  const Tensor log1p_z =
+      simulation.model
+          .distance_factor(population.at(to_tensor(point)),
+                           at::tensor(sources.distance, at::kDouble), kExactIntervals)
+          .log1p_z;
+  nlohmann::ordered_json truth{{"format_version", kTruthFormatVersion},
+                               {"events_sha256", checksums(catalog)["events"]},
+                               {"parameters", simulation.parameters},
+                               {"sources",
+                                {{"mass_1", sources.mass_1},
+                                 {"mass_2", sources.mass_2},
+                                 {"luminosity_distance", sources.distance},
+                                 {"redshift", to_list(row_of(log1p_z.expm1(), 0))}}}};
+  if (simulation.model.joint) return truth;
+  const VariableGroup grids = tabulate_population(population, catalog.injections, point,
+                                                  Eigen::VectorXd::Ones(1), 1, truth);
+  for (const Variable& variable : grids.variables) {
+    const std::string& axis = variable.axes.back();
+    truth["population"][axis] = std::get<std::vector<double>>(grids.axes.at(axis));
+    truth["population"][variable.name] = to_list(variable.values.row(0));
+  }
+  return truth;
+}
+
 }  // namespace
 
-void simulate_files(const fs::path& config, const fs::path& folder,
+void simulate_files(const ConfigSource& source, const fs::path& folder,
                     std::optional<std::uint64_t> seed, bool overwrite) {
+  const fs::path& config = source.file;
   std::optional<Sky> sky;
   const Simulation simulation = in_context(config.string(), [&] {
-    const nlohmann::json content = read_json(config);
+    const nlohmann::json content = source.read();
     const Field root(content);
-    Simulation read = interpret(root);
+    Simulation read = interpret(root, source);
     read.seed = seed.value_or(read.seed);
     if (root.find("galaxies")) sky = read_sky(root, read);
     return read;
@@ -91,6 +126,7 @@ void simulate_files(const fs::path& config, const fs::path& folder,
                : simulate(simulation);
   });
   write_catalog(catalog, folder);
+  replace_file(folder / "truth.json", describe_truth(simulation, catalog).dump() + "\n");
 }
 
 }  // namespace ligeia

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "ligeia/analysis/config_source.hpp"
 #include "ligeia/data/sources.hpp"
 #include "ligeia/likelihood/siren_problem.hpp"
 #include "ligeia/samplers/sampler.hpp"
@@ -26,14 +27,34 @@ struct Config {
   /// The config with every default filled in, but for the seed.
   nlohmann::ordered_json resolved;
   std::shared_ptr<Gpu> gpu;  ///< Null for the CPU.
+  /// Of users' own components, by their references in `resolved`.
+  std::map<std::string, std::string> checksums;
+  /// If set, `data` is not read again.
+  std::optional<LoadedData> loaded;
+
+  /// Throws InputError.
+  [[nodiscard]] LoadedData load() const { return loaded ? *loaded : load_data(data); }
 };
 
 /// With `gpu`, the analysis runs on that card, and defaults suit it. Throws InputError, naming the
 /// file and the field.
-Config read_config(const std::filesystem::path& file, const std::shared_ptr<Gpu>& gpu = nullptr);
+Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu = nullptr);
+
+/// Takes the "sampler" of `source`. Throws InputError.
+void replace_sampler(Config& config, const ConfigSource& source);
 
 /// Of a config that need have no model or priors. Throws InputError.
-DataSources read_data_config(const std::filesystem::path& file);
+DataSources read_data_config(const ConfigSource& source);
+
+/// How to sample a log density that is none of Ligeia's.
+struct SamplingConfig {
+  Prior prior;
+  std::map<std::string, double> fixed;
+  SamplerFactory sampler;
+};
+/// From "priors" of the parameters `names`, "constraints" and "sampler". Throws InputError.
+SamplingConfig read_sampling_config(const ConfigSource& source,
+                                    const std::vector<std::string>& names);
 
 SirenProblem make_problem(const Config& config, const LoadedData& data, int threads);
 

@@ -8,11 +8,19 @@
 #include <string>
 #include <vector>
 
+#include "ligeia/core/column.hpp"
 #include "ligeia/data/hosts.hpp"
 
 namespace ligeia {
 
 inline constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+
+struct ExtraColumn {
+  Column column;
+  std::vector<double> values;
+  /// The density that they were drawn under, given the rest of their samples.
+  std::vector<double> prior;
+};
 
 /// Monte Carlo samples of mergers, as the detectors see them.
 struct MergerSamples {
@@ -31,6 +39,7 @@ struct MergerSamples {
   std::vector<double> ra;   ///< Radians.
   std::vector<double> dec;  ///< Radians.
   double spin_max = 0.99;
+  std::vector<ExtraColumn> extras;  ///< One for each of Model::columns().
 
   /// Null where the hosts are uniform in comoving volume.
   std::shared_ptr<const HostRatios> hosts;
@@ -78,6 +87,7 @@ struct Catalog {
   Injections injections;
   /// Bright sirens outside the population, so near that their selection depends on distance alone.
   std::vector<Event> nearby;
+  MergerSamples sources;  ///< Of a mock: each event's true source.
 
   /// Each event's samples, then the found injections: the groups that the fused sum runs over.
   [[nodiscard]] std::vector<const MergerSamples*> groups() const {

@@ -67,7 +67,8 @@ struct DataSources {
   Threshold threshold;
   std::vector<CounterpartSource> counterparts;
   HostSources hosts;
-  bool spins = false;  ///< Whether they are needed.
+  bool spins = false;          ///< Whether they are needed.
+  std::vector<Column> extras;  ///< The further columns that are.
 };
 
 struct LoadedData {
@@ -78,6 +79,9 @@ struct LoadedData {
   /// The same for a terminal, if anything was assumed.
   [[nodiscard]] std::string describe() const;
 };
+
+/// Of the numbers that the likelihood sees, whatever their files and the events' order.
+nlohmann::ordered_json checksums(const Catalog& catalog);
 
 // All of these throw InputError.
 LoadedData load_data(const DataSources& sources);

@@ -59,7 +59,7 @@ class Likelihood {
   Likelihood(Population population, std::shared_ptr<const Catalog> catalog,
              const LikelihoodOptions& options = {});
 
-  /// From the model on grids. `points` is float64 [B, D].
+  /// From the model on grids or, if it does not factor, as direct(). `points` is float64 [B, D].
   [[nodiscard]] Estimate fused(const Tensor& points) const;
 
   struct ExactAndSmoothed {
@@ -70,8 +70,9 @@ class Likelihood {
   [[nodiscard]] ExactAndSmoothed fused_and_smoothed(const Tensor& points,
                                                     const Tensor& width) const;
 
-  /// From the model at every sample, in float64: the reference for fused(), and far slower.
-  [[nodiscard]] Estimate direct(const Tensor& points) const;
+  /// From the model at every sample, in float64: the reference for fused(), and far slower. With
+  /// `width` [1, 1], it is smoothed.
+  [[nodiscard]] Estimate direct(const Tensor& points, const Tensor& width = {}) const;
 
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
@@ -89,7 +90,7 @@ class Likelihood {
   std::shared_ptr<const Catalog> catalog_;
   LikelihoodOptions options_;
   Tensor counts_;
-  std::shared_ptr<const Tabulation> tabulation_;  ///< Null with no population.
+  std::shared_ptr<const Tabulation> tabulation_;  ///< Null unless the population factors.
   std::shared_ptr<const NearbySirens> nearby_;
   std::shared_ptr<const PixelatedKde> kernel_density_;  ///< Null unless an event has patches.
 };

@@ -52,7 +52,8 @@ class SirenProblem final : public Problem {
   Terms terms(const Eigen::MatrixXd& points);
 
   /// Levels up to LikelihoodOptions::kMaxRefinement set the grids. At kDirect, exact values come
-  /// from the direct path, and only the force from grids.
+  /// from the direct path, and only the force from grids. A model that does not factor is always
+  /// there, force and all.
   static constexpr int kDirect = LikelihoodOptions::kMaxRefinement + 1;
   void set_accuracy(int level);
   /// Goes up a level. Returns false if there is none.
@@ -72,6 +73,7 @@ class SirenProblem final : public Problem {
  private:
   enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kOutputCount };
 
+  [[nodiscard]] bool factors() const { return !likelihood_.population().model.joint; }
   [[nodiscard]] Tensor model_margins(const Tensor& point) const;
   [[nodiscard]] Tensor stabilised(const Estimate& estimate) const;
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;

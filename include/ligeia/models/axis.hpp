@@ -25,8 +25,11 @@ class Axis {
   static Axis unit_table(std::int64_t nodes, const at::TensorOptions& options);
 
   /// The model as defined, at `samples` [B, S]. Quadrature nodes come first, crowded towards each
-  /// of `knots` [B, K]; at_samples() drops them.
-  static Axis exact(const Tensor& knots, const Tensor& samples);
+  /// of `knots` [B, K]; at_samples() drops them. `smoothing` is as for log_table().
+  static Axis exact(const Tensor& knots, const Tensor& samples, const Tensor& smoothing = {});
+
+  /// An axis on [0, 1], moved to [low, high].
+  [[nodiscard]] Axis stretched(double low, double high) const;
 
   [[nodiscard]] const Tensor& value() const { return value_; }
   [[nodiscard]] const Tensor& log_value() const { return log_value_; }
@@ -77,7 +80,7 @@ class Axis {
   Tensor log_value_;
   Tensor weights_;  ///< Quadrature weights of the leading values.
   Tensor grid_;
-  Tensor resolution_;  ///< A table's narrowest feature, in the table's coordinate.
+  Tensor resolution_;  ///< The narrowest feature in the axis's coordinate, if any is set.
   bool logarithmic_ = false;
 };
 

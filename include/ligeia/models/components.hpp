@@ -2,12 +2,14 @@
 
 #include <functional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "ligeia/core/column.hpp"
 #include "ligeia/models/axis.hpp"
 #include "ligeia/models/parameters.hpp"
 
-/// The six kinds of component in a model. Their functions are float64 tensor operations on a
+/// The kinds of component in a model. Their functions are float64 tensor operations on a
 /// batch of B points. They are recorded once and replayed, so they never call item(), and no
 /// branch or shape in them depends on a value. Masses are source-frame, in Msun, and u is
 /// ln(1 + z), of shape [B, n] or [1, n]. In a model that evolves, densities and factors are asked
@@ -75,7 +77,7 @@ struct Secondary {
   /// Optional: further knots in mass, and knots in q, [B, K].
   std::function<Tensor(const Parameters&)> mass_knots;
   std::function<Tensor(const Parameters&)> ratio_knots;
-  /// Terms with one primary factor, whose sum is normalised.
+  /// Terms whose sum is normalised.
   std::function<std::vector<MassFactors>(const Parameters&, const Tensor& spectrum,
                                          const Axis& mass, const Axis& ratio)>
       factors;
@@ -107,6 +109,40 @@ struct Rate {
   std::function<Tensor(const Parameters&, const Tensor& u)> log_rate;
 };
 
+/// The law of a further column of the samples.
+struct Extra {
+  Declaration declares;
+  Column column;
+  std::function<Tensor(const Parameters&)> knots;  ///< Within the column's range, [B, K].
+  /// The normalised density, on an axis that spans that range.
+  std::function<Tensor(const Parameters&, const Axis&)> density;
+};
+
+/// Sources one by one, [B, n] or [1, n].
+struct Sources {
+  Tensor mass_1;
+  Tensor mass_2;
+  Tensor redshift;
+  std::vector<Tensor> columns;  ///< One for each of Joint::columns.
+};
+
+/// A factor of the density that is no product of tables. Its model takes the direct path.
+struct Joint {
+  Declaration declares;
+  std::vector<Column> columns;
+  std::function<Tensor(const Parameters&, const Sources&)> factor;
+};
+
+using Component =
+    std::variant<Cosmology, Propagation, MassSpectrum, Secondary, Spin, Rate, Extra, Joint>;
+
+/// A component that a user wrote.
+struct OwnComponent {
+  Component component;
+  std::string reference;  ///< A name that finds it from any folder.
+  std::string checksum;   ///< Of its code.
+};
+
 // docs/models.md gives the equations of the built-in components.
 Cosmology flat_lcdm();
 Cosmology flat_wcdm();
@@ -134,6 +170,7 @@ MassSpectrum mixture(const std::vector<MassSpectrum>& parts);
 Secondary conditional_power_law();
 Secondary own_taper_power_law();
 Secondary gaussian_ratio();
+Secondary flat_ratio();
 Secondary pairing();
 Secondary broken_pairing(const std::function<Tensor(const Parameters&)>& knee);
 

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 
+#include "ligeia/core/constants.hpp"
 #include "ligeia/models/components.hpp"
 
 namespace ligeia {
 
-inline constexpr double kSpeedOfLight = 299792.458;  ///< km/s.
 /// No source lies beyond this redshift.
 inline constexpr double kMaxRedshift = 20;
 

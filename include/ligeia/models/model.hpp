@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,7 +30,8 @@ enum class Quantity : std::uint8_t {
   magnitude_2,
   tilt_1,
   tilt_2,
-  chi_eff
+  chi_eff,
+  first_extra  ///< And on, for each of Model::columns(), scaled to [0, 1].
 };
 
 /// A product of factors, and of q^ratio_power if that is defined. Each is given on its axis.
@@ -40,14 +43,15 @@ struct Term {
 struct Axes {
   Axis mass;
   Axis ratio;
-  Axis spin;
+  Axis unit;  ///< Of spins and further columns.
 };
 
-/// Sources whose masses and spins are independent.
+/// Sources whose masses, spins and further columns are independent.
 struct Subpopulation {
   MassSpectrum mass;
   Secondary secondary;
   Spin spin;
+  std::vector<Extra> extras;  ///< A column that has none here is uniform.
 };
 
 /// Evolving parameters change no further beyond this redshift.
@@ -60,6 +64,7 @@ struct Model {
   /// If there are several, their parameters are numbered. With none, there is no rate either.
   std::vector<Subpopulation> subpopulations;
   Rate rate;
+  std::optional<Joint> joint;
   /// Subpopulations' parameters that are `name + name_z * z`, held within their domains.
   std::vector<std::string> evolving;
   /// Whether the local rate R0 is a parameter, and the likelihood Poisson's.
@@ -71,6 +76,8 @@ struct Model {
   [[nodiscard]] Declaration declaration() const;
   [[nodiscard]] bool has_spins() const;
   [[nodiscard]] bool has_chi_eff() const;
+  /// The further columns that it needs. Throws InputError if two components disagree on one.
+  [[nodiscard]] std::vector<Column> columns() const;
 
   /// Conditions on the parameters that are not linear, which hold at <= 0: [B, M].
   [[nodiscard]] Tensor margins(const Parameters& parameters) const;
@@ -92,20 +99,25 @@ struct Model {
   [[nodiscard]] Tensor spectrum(const Parameters& parameters, const Axis& mass) const;
 
   /// Their sum is the density of the masses, times that of the spins over an isotropic one with
-  /// magnitudes uniform on [0, 1]. Terms that share a factor hold the same tensor.
+  /// magnitudes uniform on [0, 1]. Further columns count likewise, over a uniform density. Terms
+  /// that share a factor hold the same tensor. `joint` is left out.
   [[nodiscard]] std::vector<Term> terms(const Parameters& parameters, const Axes& axes) const;
 
-  /// That sum with no table, per Msun^2, at source-frame masses [B, n]. `spins` is [6, n]: each
-  /// spin Quantity, and then the logarithm of what a factor of chi_eff is multiplied by.
+  /// That sum with no table, per Msun^2, at source-frame masses [B, n]. `properties` has a row [n]
+  /// for each spin Quantity and one for the logarithm of what a factor of chi_eff is multiplied by,
+  /// if there are spins, and then one for each further Quantity. `smoothing` is as for
+  /// Axis::exact().
   [[nodiscard]] Tensor mass_density(const Parameters& parameters, const Tensor& mass_1,
-                                    const Tensor& mass_2, const Tensor& spins = {}) const;
+                                    const Tensor& mass_2, const Tensor& properties = {},
+                                    const Tensor& smoothing = {}) const;
 
   /// Mergers per detector-frame time, Msun^2 and Mpc, for a local rate of one per Mpc^3, with no
   /// table. Takes detector-frame masses (Msun) and GW distances (Mpc), [n]. Returns [B, n], zero
   /// at invalid points and beyond kMaxRedshift.
   [[nodiscard]] Tensor detector_density(const Parameters& parameters, const Tensor& mass_1,
                                         const Tensor& mass_2, const Tensor& distance,
-                                        const Tensor& spins = {}) const;
+                                        const Tensor& properties = {},
+                                        const Tensor& smoothing = {}) const;
 };
 
 /// The distance integral's steps on the direct path.
@@ -116,6 +128,7 @@ struct SubpopulationNames {
   std::string mass;
   std::string secondary = "conditional_power_law";
   std::string spin = "none";
+  std::vector<std::string> extras;
 };
 
 /// Components by the names that configs use.
@@ -130,6 +143,9 @@ struct ModelNames {
   std::vector<std::string> evolving;
   bool poisson = false;
   bool photo_z_bias = false;
+  std::string joint;
+  /// Further components, by the names that they have here. None has a '+'.
+  std::map<std::string, OwnComponent> own;
 };
 
 /// Throws InputError for an unknown name or a combination that has no meaning.

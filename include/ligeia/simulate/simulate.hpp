@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "ligeia/analysis/config_source.hpp"
 #include "ligeia/data/catalog.hpp"
 #include "ligeia/models/model.hpp"
 
@@ -40,10 +41,10 @@ struct Placing {
 /// InputError if the population is all but undetectable.
 Catalog simulate(const Simulation& simulation, const Placing& placing = {});
 
-/// Simulates what `config` describes, and writes events.h5 and injections.h5 to `folder`, with
-/// survey.fits and sky_maps/ if it has galaxies. Throws InputError for a bad config or, without
-/// `overwrite`, for files that are there.
-void simulate_files(const std::filesystem::path& config, const std::filesystem::path& folder,
+/// Simulates what a config describes, and writes events.h5, injections.h5 and truth.json to
+/// `folder`, with survey.fits and sky_maps/ if it has galaxies. Throws InputError for a bad config
+/// or, without `overwrite`, for files that are there.
+void simulate_files(const ConfigSource& source, const std::filesystem::path& folder,
                     std::optional<std::uint64_t> seed, bool overwrite);
 
 }  // namespace ligeia

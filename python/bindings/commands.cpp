@@ -1,0 +1,117 @@
+#include <pybind11/numpy.h>
+
+#include "analysis/concerns.hpp"
+#include "analysis/result_folder.hpp"
+#include "bindings.hpp"
+#include "galaxies/sky.hpp"
+#include "ligeia/analysis/fit.hpp"
+#include "ligeia/analysis/galaxies.hpp"
+#include "ligeia/data/outside_draws.hpp"
+#include "ligeia/simulate/simulate.hpp"
+#include "program.hpp"
+#include "progress_display.hpp"
+
+namespace ligeia::python {
+namespace {
+
+namespace fs = std::filesystem;
+using Seed = std::optional<std::uint64_t>;
+
+/// Returns the summary of `action(options)`, as JSON.
+template <class Action>
+std::string analyse(RunOptions options, bool progress, const Action& action) {
+  LongJob job;
+  std::optional<ProgressDisplay> display;
+  if (progress) {
+    display.emplace();
+    options.on_progress = [&](const Progress& now) { display->show(now); };
+  }
+  options.interrupted = job.interrupted();
+  const RunResult result = action(options);
+  job.finish();
+  return to_text(result.summary);
+}
+
+void bind_config(py::module_& module) {
+  py::class_<ConfigSource>(module, "ConfigSource")
+      .def(py::init([](const fs::path& file, const std::optional<std::string>& content,
+                       const ComponentLoader& components) {
+        ConfigSource source(file, components);
+        if (content) source.content = nlohmann::json::parse(*content);
+        return source;
+      }));
+  py::class_<Config>(module, "Config")
+      .def(py::init([](const ConfigSource& source, bool on_gpu) {
+        const LongJob job;
+        Config config = read_config(source, on_gpu ? open_gpu() : nullptr);
+        config.loaded = config.load();
+        return config;
+      }))
+      .def_readonly("prior", &Config::prior)
+      .def_property_readonly("resolved", [](const Config& self) { return to_text(self.resolved); })
+      .def_property_readonly("inputs",
+                             [](const Config& self) { return to_text(self.load().inputs); })
+      .def("with_sampler",
+           [](Config config, const ConfigSource& source) {
+             replace_sampler(config, source);
+             return config;
+           })
+      .def("run",
+           [](const Config& self, const fs::path& folder, Seed seed, int threads, bool overwrite,
+              bool progress) {
+             return analyse({seed, threads, overwrite}, progress, [&](const RunOptions& options) {
+               return run_analysis(self, folder, options);
+             });
+           })
+      .def("fit",
+           [](const Config& self, const fs::path& folder, Seed seed, int threads, bool overwrite,
+              bool progress, bool posterior, int starts, const std::vector<std::string>& profiled) {
+             const FitOptions fit{posterior ? Objective::posterior : Objective::likelihood, starts,
+                                  profiled};
+             return analyse({seed, threads, overwrite}, progress, [&](const RunOptions& options) {
+               return fit_analysis(self, folder, fit, options);
+             });
+           });
+}
+
+}  // namespace
+
+void bind_commands(py::module_& module) {
+  bind_config(module);
+  module.def("simulate",
+             [](const ConfigSource& source, const fs::path& folder, Seed seed, bool overwrite) {
+               const LongJob job;
+               simulate_files(source, folder, seed, overwrite);
+             });
+  module.def("galaxies", [](const ConfigSource& source, const fs::path& folder, Seed seed,
+                            int threads, bool overwrite) {
+    const LongJob job;
+    process_galaxies(source, folder, {seed, threads, overwrite});
+  });
+  module.def("run_program",
+             [](const std::vector<std::string>& words, const ComponentLoader& components,
+                const decltype(Python::report)& report) {
+               const py::gil_scoped_release release;
+               return run_program(words, {components, report});
+             });
+  module.def("read_summary",
+             [](const fs::path& folder) { return to_text(read_ordered_summary(folder)); });
+  module.def("find_concerns", [](const std::string& summary) {
+    std::vector<std::pair<bool, std::string>> all;
+    for (const auto& [grave, text] : find_concerns(nlohmann::ordered_json::parse(summary)))
+      all.emplace_back(grave, text);
+    return all;
+  });
+  module.def("read_outside_draws", read_outside_draws);
+  module.def("kernel_density", [](const Eigen::VectorXd& draws, double effective_count) {
+    const auto [nodes, density] = kernel_density(draws, effective_count);
+    return std::pair<Eigen::VectorXd, Eigen::VectorXd>(nodes, density);
+  });
+  module.def("pixel_at", py::vectorize(sky::pixel_at));
+  module.def("pixel_centre", [](int order, sky::Pixel pixel) {
+    const sky::Direction centre = sky::centre(order, pixel);
+    return std::pair(sky::right_ascension(centre), sky::declination(centre));
+  });
+}
+
+}  // namespace ligeia::python
