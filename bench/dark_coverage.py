@@ -23,8 +23,8 @@ from dark_mocks import (
 from scipy import integrate, stats
 
 MOCKS = 100
-HUBBLE = np.linspace(40, 100, 61)
-SAMPLES = 20_000
+HUBBLE = np.linspace(40, 100, 49)
+SAMPLES = 10_000
 # The last shows what Monte Carlo noise does, and has no target.
 METHODS = {
     "smoothed": ("smoothed", SAMPLES),

@@ -75,14 +75,13 @@ def clocks() -> NDArray[np.float64]:
 
 
 def race_nessai(config: Path) -> bool:
-    """Each has one thread."""
+    """Both have every core, for the likelihood and for PyTorch."""
     import bilby
 
     from ligeia.bilby import Likelihood
 
-    torch.set_num_threads(1)
     folder = BUILD / "bench/nessai"
-    analysis = ligeia.Analysis(config, threads=1)
+    analysis = ligeia.Analysis(config)
     likelihood = Likelihood(analysis)
     start = clocks()
     theirs = bilby.run_sampler(

@@ -8,8 +8,23 @@
 namespace ligeia {
 namespace {
 
-/// Where its neighbours have this many galaxies, a pixel with none was not observed.
-constexpr double kCrowded = 20;
+/// Where most occupied pixels have this many galaxies, one with none was not observed.
+constexpr std::size_t kCrowded = 20;
+
+/// The occupied pixels of a coarse one, at the finest order at which the others were not observed.
+/// An unobserved part would otherwise count as empty of near hosts, which drives H0 upwards.
+std::pair<int, std::vector<sky::Pixel>> observed_parts(std::span<Galaxy> galaxies, int finest,
+                                                       int coarsest) {
+  for (int order = finest;; --order) {
+    std::vector<sky::Pixel> occupied;
+    std::size_t crowded = 0;
+    for_each_pixel(galaxies, order, [&](sky::Pixel pixel, std::span<Galaxy> own) {
+      occupied.push_back(pixel);
+      crowded += own.size() >= kCrowded ? 1 : 0;
+    });
+    if (order == coarsest || 2 * crowded > occupied.size()) return {order, occupied};
+  }
+}
 
 float median_magnitude(std::span<const Galaxy> galaxies) {
   std::vector<float> all(galaxies.size());
@@ -26,19 +41,17 @@ Footprint::Footprint(const GalaxyStore& store, const FootprintOptions& options, 
       coarse_order(options.coarse_order),
       threshold(sky::pixel_count(order), NAN),
       counts(threshold.size()) {
-  const auto cover = [&](sky::Pixel coarse, std::span<Galaxy> galaxies) {
-    double occupied = 0;
+  const auto cover = [&](sky::Pixel /*coarse*/, std::span<Galaxy> galaxies) {
     for_each_pixel(galaxies, order, [&](sky::Pixel pixel, std::span<Galaxy> own) {
       counts[pixel] = static_cast<float>(own.size());
-      ++occupied;
     });
     if (std::ssize(galaxies) < options.min_galaxies) return;
-    const bool crowded = static_cast<double>(galaxies.size()) >= kCrowded * occupied;
     const auto depth =
         static_cast<float>(options.threshold ? *options.threshold : median_magnitude(galaxies));
-    for (sky::Pixel pixel = sky::at_order(coarse, coarse_order, order);
-         pixel < sky::at_order(coarse + 1, coarse_order, order); ++pixel) {
-      if (!crowded || counts[pixel] > 0) threshold[pixel] = depth;
+    const auto [level, parts] = observed_parts(galaxies, order, coarse_order);
+    for (const sky::Pixel part : parts) {
+      std::fill(threshold.begin() + sky::at_order(part, level, order),
+                threshold.begin() + sky::at_order(part + 1, level, order), depth);
     }
   };
   double count = 0;

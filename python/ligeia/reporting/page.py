@@ -61,7 +61,7 @@ def _verdict(run: Run) -> str:
     if not run.summary:
         kind, verdict = "unknown", "is another code's, and was not checked."
     elif any(grave for grave, _ in concerns):
-        kind, verdict = "unsound", "cannot be trusted. Do not use its numbers."
+        kind, verdict = "unsound", "cannot be trusted."
     elif concerns:
         kind, verdict = "caution", "has converged, but read the cautions before you use it."
     else:

@@ -83,7 +83,7 @@ def luminosity_function(survey: Survey) -> Plot:
         caption = "1/Vmax estimates and Schechter fits. The fits leave out incomplete faint bins."
     axes.set(yscale="log", ylim=(curve.max() / 1e6, curve.max() * 5))
     axes.set(xlabel=r"$M - 5 \log_{10} h$", ylabel=r"$\Phi$ ($h^3$ Mpc$^{-3}$ mag$^{-1}$)")
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower center")
     return Plot("luminosity", "The luminosity function", caption, figure)
 
 
@@ -106,6 +106,7 @@ def line_of_sight(survey: Survey, prior: h5py.File) -> Plot:
     for axes in (single, mean):
         axes.axhline(1, **TRUTH)
         axes.set_xlabel("$z$")
+        axes.locator_params("x", nbins=5)
     limit = check["recommended_z_max"]
     caption = "On the right are the mean and the spread among coarse pixels. "
     caption += f"The recommended z_max is {limit:.3g}." if limit else "No z_max passes the check."
