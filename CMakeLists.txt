@@ -39,19 +39,18 @@ target_include_directories(ligeia_base INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(ligeia_base INTERFACE cxx_std_20)
 
+set(vector_sources lib/likelihood/gaussian_sums.cpp lib/likelihood/kernel.cpp lib/replay/loops.cpp)
 # Whatever needs no LibTorch is built apart, since its headers take long to compile.
-add_library(ligeia_plain OBJECT
+add_library(ligeia_plain OBJECT ${vector_sources}
   lib/core/error.cpp
   lib/core/inequality.cpp
   lib/core/parallel.cpp
   lib/core/version.cpp
   lib/data/catalog.cpp
-  lib/likelihood/gaussian_sums.cpp
-  lib/likelihood/kernel.cpp
   lib/likelihood/layout.cpp
   lib/likelihood/spin_columns.cpp
-  lib/replay/loops.cpp
   samplers/adaptation.cpp
+  samplers/carry.cpp
   samplers/classic_nested.cpp
   samplers/climb.cpp
   samplers/contours.cpp
@@ -151,8 +150,7 @@ if(LIGEIA_PACKED_HEADERS)
   target_include_directories(ligeia_base SYSTEM INTERFACE ${LIGEIA_PACKED_HEADERS})
   target_compile_definitions(ligeia_base INTERFACE FMT_HEADER_ONLY)
   # Without its library, Highway cannot choose among instruction sets at run time.
-  set_source_files_properties(
-    lib/likelihood/gaussian_sums.cpp lib/likelihood/kernel.cpp lib/replay/loops.cpp PROPERTIES
+  set_source_files_properties(${vector_sources} PROPERTIES
     COMPILE_DEFINITIONS "HWY_HEADER_ONLY;HWY_COMPILE_ONLY_STATIC" COMPILE_OPTIONS "-march=haswell;-maes")
   return()
 endif()
@@ -175,15 +173,23 @@ target_link_libraries(ligeia_plain PRIVATE HighFive::HighFive hdf5::hdf5_hl hwy:
   ${CFITSIO} ${HEALPIX} ${CMAKE_DL_LIBS})
 target_link_libraries(ligeia PRIVATE HighFive::HighFive)
 target_sources(ligeia_plain PRIVATE
+  lib/analysis/bootstrap.cpp
+  lib/analysis/check_report.cpp
   lib/analysis/checkpoint.cpp
+  lib/analysis/compare.cpp
   lib/analysis/concerns.cpp
   lib/analysis/data_config.cpp
   lib/analysis/fit_report.cpp
   lib/analysis/galaxy_config.cpp
   lib/analysis/galaxy_report.cpp
   lib/analysis/json_input.cpp
+  lib/analysis/overlay.cpp
   lib/analysis/posterior_file.cpp
+  lib/analysis/predictive.cpp
   lib/analysis/report.cpp
+  lib/analysis/summary_file.cpp
+  lib/analysis/sweep_plan.cpp
+  lib/analysis/sweep_table.cpp
   lib/data/bilby_prior.cpp
   lib/data/event_choice.cpp
   lib/data/event_file.cpp
@@ -217,23 +223,33 @@ target_sources(ligeia_plain PRIVATE
   lib/galaxies/survey.cpp
   lib/simulate/mock_survey.cpp)
 target_sources(ligeia PRIVATE
+  lib/analysis/check.cpp
   lib/analysis/combine.cpp
-  lib/analysis/compare.cpp
   lib/analysis/config.cpp
   lib/analysis/evaluate.cpp
   lib/analysis/export.cpp
+  lib/analysis/finished_run.cpp
   lib/analysis/fit.cpp
   lib/analysis/galaxies.cpp
+  lib/analysis/merge.cpp
   lib/analysis/picked_sources.cpp
   lib/analysis/population_config.cpp
   lib/analysis/population_summary.cpp
   lib/analysis/prior_config.cpp
   lib/analysis/result_folder.cpp
   lib/analysis/results.cpp
+  lib/analysis/reweight.cpp
   lib/analysis/run.cpp
   lib/analysis/scan.cpp
+  lib/analysis/sweep.cpp
   lib/simulate/dark_mock.cpp
   lib/simulate/simulate_files.cpp)
+
+include(cmake/unity.cmake)
+# Highway includes each of these again for every instruction set.
+set_source_files_properties(${vector_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+compile_in_groups(ligeia_plain)
+compile_in_groups(ligeia)
 
 add_library(ligeia_parquet MODULE lib/galaxies/parquet.cpp)
 target_include_directories(ligeia_parquet PRIVATE lib)
@@ -241,14 +257,9 @@ target_link_libraries(ligeia_parquet PRIVATE ligeia_base Parquet::parquet_shared
 add_dependencies(ligeia ligeia_parquet)
 set_property(TARGET ligeia APPEND PROPERTY BUILD_RPATH $ORIGIN)
 
-# Readers spend their time in libraries, and -O1 compiles them faster.
-file(GLOB readers lib/data/*.cpp lib/analysis/galaxy_*.cpp)
-list(APPEND readers lib/galaxies/luminosity_fit.cpp lib/galaxies/prior_file.cpp
-  lib/galaxies/row_stream.cpp)
-set_source_files_properties(${readers} PROPERTIES COMPILE_OPTIONS -O1)
-
-add_library(ligeia_program STATIC cli/program.cpp cli/progress_display.cpp)
-target_include_directories(ligeia_program INTERFACE cli)
+add_library(ligeia_program STATIC
+  cli/commands.cpp cli/job_files.cpp cli/program.cpp cli/progress_display.cpp)
+target_include_directories(ligeia_program INTERFACE cli PRIVATE lib)
 target_link_libraries(ligeia_program PUBLIC ligeia PRIVATE CLI11::CLI11)
 target_compile_options(ligeia_program PRIVATE -O1)
 add_executable(ligeia_cli cli/main.cpp)

@@ -41,6 +41,9 @@ namespace fs = std::filesystem;
 
 int main(int count, char** given) {
   try {
+    // Job files name this program, even when Python writes them.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has started.
+    setenv("LIGEIA", std::filesystem::canonical("/proc/self/exe").c_str(), 0);
     const std::vector<std::string> words(given + 1, given + count);
     return ligeia::run_program(
         words, {.components = [&](auto&&...) -> ligeia::OwnComponent { ligeia::hand_over(words); },

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "exit_status.hpp"
 #include "ligeia/analysis/config_source.hpp"
 
 namespace ligeia {
-
-enum ExitStatus : std::uint8_t { kDone, kFault, kBadInput, kNotConverged };
 
 /// What the program leaves to Python.
 struct Python {

@@ -24,7 +24,7 @@ Declaration declare(const std::vector<std::string>& peaks) {
 }
 
 /// The middle of the dip between neutron stars and black holes.
-Tensor knee(const Parameters& p) {
+Tensor dip_centre(const Parameters& p) {
   return (p["dip_low"] + p["delta_dip_low"] + p["dip_high"] - p["delta_dip_high"]) / 2;
 }
 
@@ -49,32 +49,32 @@ Tensor peak_shares(const Parameters& p, const std::vector<std::string>& peaks) {
 MassSpectrum fullpop4(int peak_count) {
   std::vector<std::string> peaks{"low", "high"};
   if (peak_count == 3) peaks.insert(peaks.begin() + 1, "mid");
-  return {
-      .declares = declare(peaks),
-      .knots =
-          [=](const Parameters& p) {
-            const Tensor end = top(p, peaks);
-            const Tensor inner = at::cat({knee(p), p["dip_low"], p["dip_low"] + p["delta_dip_low"],
-                                          p["dip_high"] - p["delta_dip_high"], p["dip_high"],
-                                          knots_of_peaks(p, peaks), end - p["delta_mmax"], end},
-                                         -1);
-            return at::cat({mass_range_knots(p), inner.maximum(p["mmin"])}, -1);
-          },
-      .density =
-          [=](const Parameters& p, const Axis& mass) {
-            const Tensor gaussians =
-                peak(mass, of_peaks(p, "mu_g_", peaks), of_peaks(p, "sigma_g_", peaks), p["mmin"]);
-            const Tensor broken =
-                broken_power_law(mass, -p["alpha_1"], -p["alpha_2"], knee(p), p["mmin"], p["mmax"]);
-            const Tensor mixture =
-                (1 - p["lambda_g"]) * broken + (peak_shares(p, peaks) * gaussians).sum(0);
-            const Tensor dip = mass.log_taper(p["dip_low"], p["delta_dip_low"]) +
-                               mass.log_falling_taper(p["dip_high"], p["delta_dip_high"]);
-            const Tensor ends = mass.log_taper(p["mmin"], p["delta_m"]) +
-                                mass.log_falling_taper(top(p, peaks), p["delta_mmax"]);
-            return mass.normalise(mixture * ends.exp() * (1 - p["dip_depth"] * dip.exp()));
-          },
-      .pairing_break = knee};
+  return {.declares = declare(peaks),
+          .knots =
+              [=](const Parameters& p) {
+                const Tensor end = top(p, peaks);
+                const Tensor inner =
+                    at::cat({dip_centre(p), p["dip_low"], p["dip_low"] + p["delta_dip_low"],
+                             p["dip_high"] - p["delta_dip_high"], p["dip_high"],
+                             knots_of_peaks(p, peaks), end - p["delta_mmax"], end},
+                            -1);
+                return at::cat({mass_range_knots(p), inner.maximum(p["mmin"])}, -1);
+              },
+          .density =
+              [=](const Parameters& p, const Axis& mass) {
+                const Tensor gaussians = peak(mass, of_peaks(p, "mu_g_", peaks),
+                                              of_peaks(p, "sigma_g_", peaks), p["mmin"]);
+                const Tensor broken = broken_power_law(mass, -p["alpha_1"], -p["alpha_2"],
+                                                       dip_centre(p), p["mmin"], p["mmax"]);
+                const Tensor mixture =
+                    (1 - p["lambda_g"]) * broken + (peak_shares(p, peaks) * gaussians).sum(0);
+                const Tensor dip = mass.log_taper(p["dip_low"], p["delta_dip_low"]) +
+                                   mass.log_falling_taper(p["dip_high"], p["delta_dip_high"]);
+                const Tensor ends = mass.log_taper(p["mmin"], p["delta_m"]) +
+                                    mass.log_falling_taper(top(p, peaks), p["delta_mmax"]);
+                return mass.normalise(mixture * ends.exp() * (1 - p["dip_depth"] * dip.exp()));
+              },
+          .pairing_break = dip_centre};
 }
 
 }  // namespace ligeia

@@ -7,7 +7,7 @@
 namespace ligeia {
 namespace {
 
-Declaration declare(int count) {
+Declaration declare_power_laws(int count) {
   Declaration declares;
   for (int k = 1; k <= count; ++k) {
     const auto with_k = [k](const char* text) { return fmt::format(fmt::runtime(text), k); };
@@ -29,7 +29,7 @@ MassSpectrum smooth_power_laws(int count) {
   const auto each = [count](const Parameters& p, const std::string& stem) {
     return p.stack(numbered(stem, count));
   };
-  return {.declares = declare(count),
+  return {.declares = declare_power_laws(count),
           .knots =
               [each](const Parameters& p) {
                 return at::cat(

@@ -8,8 +8,8 @@
 namespace ligeia {
 namespace {
 
-constexpr double kLowest = 2;
-constexpr double kHighest = 100;
+constexpr double kFirstNode = 2;
+constexpr double kLastNode = 100;
 
 /// Takes the inner values of a natural cubic spline that is zero at both ends to each cell's
 /// coefficients of 1, t, t^2 and t^3: [4, cells, inner values].
@@ -37,8 +37,8 @@ Tensor coefficient_map(int knots) {
 MassSpectrum spline_power_law(int knots) {
   Declaration declares = with_mass_range({{"alpha", R"(\alpha)"}});
   declare_latent(declares, "f", knots - 2);
-  const double origin = std::log(kLowest);  // NOLINT(modernize-use-std-numbers)
-  const double step = (std::log(kHighest) - origin) / (knots - 1);
+  const double origin = std::log(kFirstNode);  // NOLINT(modernize-use-std-numbers)
+  const double step = (std::log(kLastNode) - origin) / (knots - 1);
   return {.declares = declares,
           .knots = [](const Parameters& p) { return with_even_knots(p, mass_range_knots(p)); },
           .density =

@@ -5,6 +5,7 @@ Python_add_library(ligeia_python MODULE WITH_SOABI
 target_link_libraries(ligeia_python PRIVATE ligeia ligeia_program ${TORCH_PYTHON})
 target_include_directories(ligeia_python PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_compile_options(ligeia_python PRIVATE -O1)
+compile_in_groups(ligeia_python)
 set_target_properties(ligeia_python PROPERTIES
   OUTPUT_NAME _core CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ligeia)
 

@@ -18,7 +18,7 @@ using Eigen::MatrixXd;
 
 /// The share of the live points that a round replaces.
 constexpr double kReplaced = 0.25;
-constexpr int kTrainingSteps = 100;
+constexpr int kChainFlowSteps = 100;
 /// Walkers stop when their mean correlation with their starts has fallen to this.
 constexpr double kMemory = 0.01;
 constexpr int kMaxSteps = 1000;
@@ -91,7 +91,7 @@ struct Shells {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shells, dead, counts, log_volume, log_evidence, log_stable,
                                    stable_variance)
 
-struct State {
+struct ClassicState {
   Flow flow;
   bool surveyed = false;
   Probes live;  ///< The best first.
@@ -104,8 +104,8 @@ struct State {
   std::uint64_t rounds = 0;
   double evaluations = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(State, flow, surveyed, live, threshold, shells, insertions,
-                                   stride, remaining, rounds, evaluations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClassicState, flow, surveyed, live, threshold, shells,
+                                   insertions, stride, remaining, rounds, evaluations)
 
 /// Markov chains on the prior within a contour. Their Crank-Nicolson steps keep a flow's density,
 /// and Metropolis' rule corrects that to the prior's, so a poor flow costs time and not accuracy.
@@ -239,7 +239,7 @@ class ClassicNested final : public Sampler {
     random.shuffle(survivors);
     const Flow flow =
         state_.flow.fitted({positions_of(survivors), ArrayXd::Zero(std::ssize(survivors))}, random,
-                           {.steps = kTrainingSteps, .device = problem_->tensor_device()});
+                           {.steps = kChainFlowSteps, .device = problem_->tensor_device()});
     Probes starts(options_.live_points - survivors.size());
     for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = survivors[i % survivors.size()];
 
@@ -273,7 +273,7 @@ class ClassicNested final : public Sampler {
   Problem* problem_;
   std::uint64_t seed_;
   NestedOptions options_;
-  State state_;
+  ClassicState state_;
 };
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "probes.hpp"
 #include "quasi_newton.hpp"
 
 namespace ligeia {
@@ -13,7 +13,6 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-constexpr double kNever = -std::numeric_limits<double>::infinity();
 constexpr double kPenalty = 100;
 /// An optimum keeps about this far inside a margin, so that it passes on finer grids too.
 constexpr double kClearance = 1e-3;

@@ -17,7 +17,7 @@ constexpr double kInsideShare = 0.15;
 /// Thresholds are tried that each leave this share of the last one's points, down to this few.
 constexpr double kSurvivors = 0.7;
 constexpr double kLeastSurvivors = 25;
-constexpr int kTrainingSteps = 250;
+constexpr int kContourFlowSteps = 250;
 
 /// The prior mass that passes, from independent draws.
 Measured passing_mass(const Probes& probes) {
@@ -85,7 +85,7 @@ void Contours::advance(Problem& problem, const NestedOptions& options, Random& r
     return;
   }
   const Flow fitted = flow.fitted(pool.training_points(contour), random,
-                                  effort(problem, kTrainingSteps, efficiency));
+                                  effort(problem, kContourFlowSteps, efficiency));
   const Probes batch = propose(problem, fitted, std::lround(kBatch * options.live_points), random);
   const auto count = static_cast<double>(batch.size());
   flow = fitted;

@@ -15,7 +15,7 @@ using Eigen::MatrixXd;
 
 constexpr Index kMaxDraws = 8000;
 constexpr Index kProposals = 8000;
-constexpr int kTrainingSteps = 400;
+constexpr int kBridgeFlowSteps = 400;
 /// Keeps this file's random numbers apart from a sampler's with the same seed.
 constexpr std::uint64_t kStream = ~std::uint64_t{1};
 
@@ -73,7 +73,7 @@ Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64
       Flow::identity(prior.dimension())
           .fitted(Pool::of_posterior(probe_half(problem, samples, 0), 0)
                       .training_points(&Probe::log_likelihood),
-                  random, {.steps = kTrainingSteps, .device = problem.tensor_device()});
+                  random, {.steps = kBridgeFlowSteps, .device = problem.tensor_device()});
   const Probes draws = probe_half(problem, samples, 1);
   const ArrayXd at_draws = each(draws, &Probe::log_likelihood) +
                            log_prior_ratio(prior, flow.to_latent(positions_of(draws)));

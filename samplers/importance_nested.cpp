@@ -15,10 +15,6 @@
 namespace ligeia {
 namespace {
 
-constexpr double kMaxParetoK = 0.7;
-/// Nearly equal weights have a tail of any shape. It is harmless while the largest has under this
-/// share of their sum of squares.
-constexpr double kHarmlessShare = 0.01;
 /// The most posterior mass that the draws may lose when outlying weights are cut back. Z keeps it.
 constexpr double kMaxTruncated = 0.01;
 constexpr double kFirstBatch = 4000;
@@ -145,7 +141,7 @@ class ImportanceNested final : public Sampler {
     const Eigen::ArrayXd weights = each(tally.kept, &Probe::log_weight);
     tally.pareto_k = pareto_k(weights);
     tally.truncated_share = 1 - std::exp(log_sum(without_outliers(weights)) - log_sum(weights));
-    tally.largest_share = normalised(2 * weights).maxCoeff();
+    tally.largest_share = largest_share(weights);
   }
 
   [[nodiscard]] Samples resampled() const {
@@ -168,7 +164,7 @@ class ImportanceNested final : public Sampler {
   [[nodiscard]] bool converged() const {
     return state_.contours.remaining < options_.dlogz && state_.tally.ess >= options_.min_ess &&
            state_.tally.truncated_share < kMaxTruncated &&
-           (state_.tally.pareto_k < kMaxParetoK || state_.tally.largest_share < kHarmlessShare);
+           tail_is_safe(state_.tally.pareto_k, state_.tally.largest_share);
   }
   [[nodiscard]] bool capped() const {
     return state_.contours.evaluations + state_.tally.draws >= options_.max_evaluations;

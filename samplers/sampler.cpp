@@ -13,6 +13,12 @@ Convergence Samples::convergence(Eigen::Index index) const {
   return {.r_hat = std::nan(""), .ess_bulk = *resampled_ess, .ess_tail = *resampled_ess};
 }
 
+double Samples::least_ess() const {
+  double least = HUGE_VAL;
+  for (Eigen::Index i = 0; i < points.cols(); ++i) least = std::min(least, convergence(i).ess_bulk);
+  return least;
+}
+
 std::vector<Evaluation> MonitoredProblem::evaluate(const Eigen::MatrixXd& points,
                                                    const Request& request) {
   constexpr Eigen::Index kPointsPerPoll = 256;

@@ -13,8 +13,8 @@ constexpr int kDrawsPerStart = 128;
 /// With so many draws that pass for each start, the others are left out.
 constexpr int kLeastChoice = 4;
 constexpr int kMaxAttempts = 8;
-constexpr double kPenalty = 100;
-constexpr std::uint64_t kStream = std::numeric_limits<std::uint64_t>::max();
+constexpr double kStartPenalty = 100;
+constexpr std::uint64_t kStartStream = std::numeric_limits<std::uint64_t>::max();
 
 struct Candidate {
   Eigen::VectorXd position;
@@ -26,7 +26,7 @@ struct Candidate {
 /// Prior draws with a finite likelihood, the best first.
 std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_t seed) {
   const Prior& prior = problem.prior();
-  Random random{seed, kStream};
+  Random random{seed, kStartStream};
   std::vector<Candidate> candidates;
   Eigen::MatrixXd positions(count * kDrawsPerStart, prior.dimension());
   Eigen::MatrixXd points = positions;
@@ -37,7 +37,7 @@ std::vector<Candidate> draw_candidates(Problem& problem, int count, std::uint64_
     }
     const std::vector<Evaluation> results = problem.evaluate(points, {});
     for (Eigen::Index i = 0; i < positions.rows(); ++i) {
-      const double score = results[i].log_likelihood - penalty(results[i].margins, kPenalty);
+      const double score = results[i].log_likelihood - penalty(results[i].margins, kStartPenalty);
       if (std::isfinite(score))
         candidates.push_back({positions.row(i), score, results[i].passes()});
     }

@@ -49,6 +49,8 @@ std::vector<Index> resample(const ArrayXd& log_weights, Index count, Random& ran
   return chosen;
 }
 
+double largest_share(const ArrayXd& log_weights) { return normalised(2 * log_weights).maxCoeff(); }
+
 double pareto_k(const ArrayXd& log_weights) {
   const auto positive = static_cast<double>(log_weights.isFinite().count());
   if (positive < 25) return std::nan("");

@@ -3,6 +3,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 include(Catch)
 
 add_executable(sampler_tests
+  carry_test.cpp
   diagnostics_test.cpp
   flow_test.cpp
   hamiltonian_test.cpp
@@ -24,9 +25,10 @@ add_executable(likelihood_tests
   replay_test.cpp
   siren_problem_test.cpp)
 target_link_libraries(likelihood_tests PRIVATE ligeia ligeia_emulator hwy::hwy Catch2::Catch2WithMain)
-target_precompile_headers(likelihood_tests PRIVATE <ATen/ATen.h> <Eigen/Core> <fmt/format.h>)
 target_compile_options(likelihood_tests PRIVATE -O1)
 
+compile_in_groups(sampler_tests)
+compile_in_groups(likelihood_tests)
 catch_discover_tests(sampler_tests)
 catch_discover_tests(likelihood_tests)
 
@@ -35,10 +37,10 @@ catch_discover_tests(likelihood_tests)
 set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
   PYTHONPATH=${PROJECT_BINARY_DIR}/python
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
-set(topics bad_input bright_sirens dark_sirens evidence fit install models population
+set(topics bad_input bright_sirens dark_sirens evidence extends fit install models population
   prior_files reference_values releases resume run scan simulate surveys)
 if(LIGEIA_PYTHON)
-  list(APPEND topics docs own_models python report)
+  list(APPEND topics check docs own_models python report reuse sweep)
 endif()
 foreach(topic IN LISTS topics)
   add_test(NAME "program: ${topic}"

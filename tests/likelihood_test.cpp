@@ -34,6 +34,13 @@ std::vector<Estimate> both_paths(const Catalog& catalog) {
   return {likelihood.fused(row({67.9})), likelihood.direct(row({67.9}))};
 }
 
+Estimate by_grids(const Likelihood& likelihood, const Tensor& points) {
+  return likelihood.fused(points);
+}
+Estimate by_samples(const Likelihood& likelihood, const Tensor& points) {
+  return likelihood.direct(points);
+}
+
 }  // namespace
 
 TEST_CASE("The selection term counts the injections that were missed") {
@@ -98,10 +105,10 @@ TEST_CASE("Source masses follow H0, whatever was evaluated before") {
 TEST_CASE("A batch gives what its points give alone") {
   const Likelihood likelihood = at_truth(*mock_catalog(), {"H0", "mmax", "mmin"});
   const Tensor points = at::cat({row({50, 70, 4}), row({90, 150, 5}), row({70, 60, 65})});
-  for (const auto path : {&Likelihood::fused, &Likelihood::direct}) {
-    const Tensor together = (likelihood.*path)(points).log_likelihood;
+  for (const auto path : {by_grids, by_samples}) {
+    const Tensor together = path(likelihood, points).log_likelihood;
     for (std::int64_t i = 0; i < 3; ++i) {
-      CHECK(at::allclose(together[i], (likelihood.*path)(points.slice(0, i, i + 1)).log_likelihood,
+      CHECK(at::allclose(together[i], path(likelihood, points.slice(0, i, i + 1)).log_likelihood,
                          1e-9));
     }
     CHECK(number(together[2]) == -std::numeric_limits<double>::infinity());
@@ -115,9 +122,8 @@ TEST_CASE("The gradients of ln L and of its variance match finite differences") 
   const Tensor steps = 1e-5 * at::eye(6, at::kDouble);
   const Estimate above = likelihood.direct(point.detach() + steps);
   const Estimate below = likelihood.direct(point.detach() - steps);
-  for (const auto& [path, tolerance] :
-       {std::pair(&Likelihood::fused, 2e-3), std::pair(&Likelihood::direct, 1e-5)}) {
-    const Estimate estimate = (likelihood.*path)(point);
+  for (const auto& [path, tolerance] : {std::pair(&by_grids, 2e-3), std::pair(&by_samples, 1e-5)}) {
+    const Estimate estimate = path(likelihood, point);
     for (const auto quantity : {&Estimate::log_likelihood, &Estimate::variance}) {
       const Tensor expected = (above.*quantity - below.*quantity) / 2e-5;
       CHECK(number((gradient(estimate.*quantity, point) - expected).norm() / expected.norm()) <

@@ -20,7 +20,7 @@ NestedOptions either_variant() {
           .min_ess = 3000};
 }
 
-Evidence check_target(KnownTarget target, const NestedOptions& options) {
+Evidence check_nested(KnownTarget target, const NestedOptions& options) {
   CAPTURE(target.name, options.variant);
   const Samples samples = sample(target.problem, nested_sampler(options), 1).samples;
   CHECK(samples.converged);
@@ -35,15 +35,15 @@ Evidence check_target(KnownTarget target, const NestedOptions& options) {
 
 TEST_CASE("Nested sampling finds the evidence and the masses of modes") {
   const char* name = GENERATE("step", "rosenbrock", "shells_2", "eggbox");
-  check_target(known_target(name), either_variant());
+  check_nested(known_target(name), either_variant());
 }
 
 TEST_CASE("Nested sampling weighs unequal modes in ten dimensions") {
-  check_target(known_target("two_modes"), either_variant());
+  check_nested(known_target("two_modes"), either_variant());
 }
 
 TEST_CASE("Nested sampling counts the prior beyond a cut in Z, and reports the share within") {
-  check_estimate(check_target(known_target("tail"), either_variant()).stable_fraction, 0.45, 0.02);
+  check_estimate(check_nested(known_target("tail"), either_variant()).stable_fraction, 0.45, 0.02);
 }
 
 TEST_CASE("Nested sampling finds a cut region that the prior seldom reaches") {
@@ -55,7 +55,7 @@ TEST_CASE("Nested sampling finds a cut region that the prior seldom reaches") {
   const double share = 4 * std::numbers::pi / 3 * 1e-6;
   const KnownTarget ball{"", target, std::log(mass / 8000), [](const VectorXd& x) { return x[0]; },
                          0};
-  check_estimate(check_target(ball, either_variant()).stable_fraction, share, 0.2 * share);
+  check_estimate(check_nested(ball, either_variant()).stable_fraction, share, 0.2 * share);
 }
 
 TEST_CASE("Nested sampling counts a plateau at minus infinity") {
@@ -64,7 +64,7 @@ TEST_CASE("Nested sampling counts a plateau at minus infinity") {
   });
   const KnownTarget quadrant{"", target, -std::log(1600), [](const VectorXd& x) { return x[0]; },
                              std::sqrt(2 / std::numbers::pi)};
-  check_estimate(check_target(quadrant, either_variant()).stable_fraction, 0.25, 0.02);
+  check_estimate(check_nested(quadrant, either_variant()).stable_fraction, 0.25, 0.02);
 }
 
 TEST_CASE("A constraint renormalises the prior, and enters neither Z nor F") {
@@ -83,7 +83,7 @@ TEST_CASE("Nested sampling integrates over a simplex") {
                       [](const VectorXd& x) {
                         return ValueAndGradient{5 * std::log(x[0]) + 2 * std::log(x[1]), x};
                       });
-  check_target({"", target, std::log(480.0 / 362880), [](const VectorXd& x) { return x[0]; }, 0.6},
+  check_nested({"", target, std::log(480.0 / 362880), [](const VectorXd& x) { return x[0]; }, 0.6},
                either_variant());
 }
 

@@ -12,18 +12,18 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::WithinAbs;
 using Eigen::VectorXd;
-using Kind = Distribution::Kind;
+using Shape = Distribution::Kind;
 
 const Distribution kUnit{.low = 0, .high = 1};
 
 Prior every_kind() {
   return Prior({.free = {{"uniform", {.low = -3, .high = 5}},
                          {"share_1", kUnit},
-                         {"log", {Kind::log_uniform, 0.01, 10}},
+                         {"log", {Shape::log_uniform, 0.01, 10}},
                          {"share_2", kUnit},
-                         {"normal", {.kind = Kind::normal, .mean = 2, .sigma = 3}},
-                         {"half", {.kind = Kind::normal, .low = 0}},
-                         {"tail", {.kind = Kind::normal, .low = 12}},
+                         {"normal", {.kind = Shape::normal, .mean = 2, .sigma = 3}},
+                         {"half", {.kind = Shape::normal, .low = 0}},
+                         {"tail", {.kind = Shape::normal, .low = 12}},
                          {"share_3", kUnit}},
                 .simplex = {"share_1", "share_2", "share_3"}});
 }
@@ -107,7 +107,7 @@ TEST_CASE("Priors that cannot hold are refused with the cause") {
   CHECK_THROWS_WITH(constrained("alpha > beta + 1"), ContainsSubstring("alpha > beta + 1"));
   CHECK_THROWS_WITH(constrained("c < 0"), ContainsSubstring("fixed values"));
   CHECK_THROWS_WITH(Prior({.free = {{"a", {.low = 2, .high = 1}}}}), ContainsSubstring("empty"));
-  CHECK_THROWS_WITH(Prior({.free = {{"a", {Kind::log_uniform, 0, 1}}}}),
+  CHECK_THROWS_WITH(Prior({.free = {{"a", {Shape::log_uniform, 0, 1}}}}),
                     ContainsSubstring("above 0"));
 }
 

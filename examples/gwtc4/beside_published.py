@@ -25,7 +25,7 @@ def own_result(summary_file: Path, statistic: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="holds a folder named after each config")
+    parser.add_argument("results", type=Path, help="holds a folder named after each run")
     results = parser.parse_args().results
     print(f"{'':24}{'':8}{'yours, 68%':>20}{'published':>20}")
     for row in csv.DictReader(Path(__file__).with_name("published.csv").read_text().splitlines()):

@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, analysis, seed, refinement, secon
 
 namespace {
 
-using Json = nlohmann::json;
+using StoredJson = nlohmann::json;
 
 constexpr int kFormatVersion = 1;
 constexpr std::string_view kTitle = "ligeia-checkpoint";
@@ -32,7 +32,7 @@ std::uint32_t crc(const std::string& bytes) {
 
 void write_checkpoint(const Checkpoint& checkpoint, const std::filesystem::path& file) {
   std::string body;
-  Json::to_cbor(Json(checkpoint), body);
+  StoredJson::to_cbor(StoredJson(checkpoint), body);
   replace_file(file, fmt::format("{} {} {}\n", kTitle, kFormatVersion, crc(body)) + body);
 }
 
@@ -49,7 +49,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& file) {
   if (title != kTitle || body.empty() || crc(body) != expected) {
     throw InputError("it is cut short or damaged; restore it, or start again with --overwrite");
   }
-  return Json::from_cbor(body).get<Checkpoint>();
+  return StoredJson::from_cbor(body).get<Checkpoint>();
 }
 
 }  // namespace ligeia

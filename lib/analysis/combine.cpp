@@ -71,7 +71,8 @@ Outside from_run(const fs::path& folder, const nlohmann::json& other) {
   if (!log_uniform && !(prior.is_array() || (prior.is_object() && Field(prior).find("uniform")))) {
     throw InputError("its prior on H0 is neither uniform nor log-uniform; run it with one that is");
   }
-  return {from_samples(read_parameters(folder / kPosteriorName, {"H0"})[0].values), log_uniform};
+  return {from_samples(read_variables(folder / kPosteriorName, "posterior", {"H0"})[0].values),
+          log_uniform};
 }
 
 Outside read_outside(const OutsidePosterior& source, const nlohmann::json& run) {
@@ -97,7 +98,7 @@ RunResult combine(const fs::path& run, const OutsidePosterior& outside, const fs
     throw InputError("{}: H0 is fixed in this run; give it a range", run.string());
   const Outside other =
       in_context(outside.path.string(), [&] { return read_outside(outside, given); });
-  std::vector<Variable> draws = read_parameters(run / kPosteriorName, names);
+  std::vector<Variable> draws = read_variables(run / kPosteriorName, "posterior", names);
   const ArrayXd log_weights = draws[hubble].values.array().unaryExpr([&](double value) {
     return other.posterior.log_density(value) + (other.log_uniform ? std::log(value) : 0);
   });
@@ -131,10 +132,7 @@ RunResult combine(const fs::path& run, const OutsidePosterior& outside, const fs
                {"kept_share_of_ess", kept}}},
              {"inputs", summary["inputs"]},
              {"config", summary["config"]}};
-  if (fs::exists(folder) && (fs::equivalent(folder, run) || fs::equivalent(folder, outside.path))) {
-    throw InputError("{}: it holds a run that is being combined; choose another folder",
-                     folder.string());
-  }
+  for (const fs::path& source : {run, outside.path}) require_other_folder(folder, source);
   const OutputFolder lock(folder);
   if (!overwrite) require_unused(folder);
   write_posterior(

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "json_input.hpp"
-#include "result_folder.hpp"
+#include "summary_file.hpp"
 
 namespace ligeia {
 namespace {
@@ -25,11 +25,10 @@ RankedRun read_run(const fs::path& folder, const Field& summary) {
   if (summary.at("converged").json() != true) {
     throw InputError("the run has not converged; repeat it with a higher cap");
   }
-  const auto measured = [&](const std::string& key) {
-    return Measured{summary.at(key).number(), summary.at(key + "_error").number()};
-  };
+  const std::optional<Evidence> evidence = read_evidence(summary);
+  if (!evidence) throw InputError("it has no evidence; run it with the nested sampler");
   return {.folder = folder,
-          .evidence = {measured("log_evidence"), measured("stable_fraction")},
+          .evidence = *evidence,
           .stability = summary.at("config").at("stability").json()};
 }
 

@@ -27,6 +27,14 @@ double number_at(const Json& summary, const std::string& place) {
                                                                    : std::nan("");
 }
 
+const char* unconverged(const Json& summary) {
+  if (summary.contains("combined"))
+    return "TOO FEW DRAWS: do not use these numbers. Run again with a higher sampler.min_ess.";
+  if (summary.contains("merged"))
+    return "NOT CONVERGED: do not use these numbers. The runs disagree, or are too short.";
+  return "NOT CONVERGED: do not use these numbers. Raise the sampler's cap or its live points.";
+}
+
 }  // namespace
 
 std::vector<Concern> find_concerns(const Json& summary) {
@@ -35,11 +43,7 @@ std::vector<Concern> find_concerns(const Json& summary) {
   const auto add = [&](bool holds, std::string text, bool grave = false) {
     if (holds) all.push_back({grave, std::move(text)});
   };
-  add(summary.at("converged") != true,
-      summary.contains("combined")
-          ? "TOO FEW DRAWS: do not use these numbers. Run again with a higher sampler.min_ess."
-          : "NOT CONVERGED: do not use these numbers. Raise the sampler's cap or its live points.",
-      true);
+  add(summary.at("converged") != true, unconverged(summary), true);
   const double variance = number("/variance/mean");
   add(variance > kHighVariance,
       fmt::format("The variance of ln L is {:.2g} on average: supply more samples or injections.",

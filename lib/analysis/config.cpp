@@ -7,6 +7,7 @@
 #include "population_config.hpp"
 #include "prior_config.hpp"
 #include "settings.hpp"
+#include "summary_file.hpp"
 
 namespace ligeia {
 namespace {
@@ -100,6 +101,7 @@ void require_prior_cosmology(const HostSources& hosts, const std::map<std::strin
 }
 
 void check_keys(const Field& root) {
+  if (const auto axes = root.find("vary")) axes->fail("this is a sweep; use ligeia sweep");
   root.allow_only({"events", "injections", "threshold", "counterparts", "galaxies", "model",
                    "priors", "constraints", "stability", "sampler", "grids", "seed"});
 }
@@ -141,6 +143,15 @@ Config interpret(const Field& root, const ConfigSource& source, const std::share
 Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
   return in_context(source.file.string(),
                     [&] { return interpret(Field(source.read()), source, gpu); });
+}
+
+std::string data_key(const Config& config) {
+  Json key = Json::array({config.data.spins});
+  for (const char* part : {"events", "injections", "threshold", "counterparts", "galaxies"})
+    key.push_back(config.resolved.value(part, Json()));
+  for (const Column& column : config.data.extras)
+    key.push_back({column.name, column.low, column.high, column.drawn_uniformly});
+  return to_text(key);
 }
 
 void replace_sampler(Config& config, const ConfigSource& source) {

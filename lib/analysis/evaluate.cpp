@@ -78,8 +78,11 @@ Json evaluate_points(const Config& config, const MatrixXd& points, bool direct, 
 Json time_points(const Config& config, const MatrixXd& points, int threads) {
   SirenProblem problem = load_problem(config, threads);
   const Request step{.kind = Request::Kind::force, .penalty = 1};
+  SirenProblem uncut(problem.likelihood(), problem.prior(), {.rule = Stability::Rule::none});
   return {{"value_seconds", median_seconds(problem, points, {})},
-          {"gradient_seconds", median_seconds(problem, points, step)}};
+          {"gradient_seconds", median_seconds(problem, points, step)},
+          {"exact_gradient_seconds",
+           median_seconds(uncut, points, {.kind = Request::Kind::gradients})}};
 }
 
 }  // namespace ligeia

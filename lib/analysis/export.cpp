@@ -16,10 +16,10 @@ using hdf5::Group;
 using Json = nlohmann::ordered_json;
 
 /// A run's draws, column by column: the parameters, and then what else is known of each.
-struct Draws {
-  Draws(const fs::path& folder, const Group& root)
+struct Exported {
+  Exported(const fs::path& folder, const Group& root)
       : summary(read_ordered_summary(folder)), names(parameter_names(folder)) {
-    for (const Variable& variable : read_parameters(folder / kPosteriorName, names)) {
+    for (const Variable& variable : read_variables(folder / kPosteriorName, "posterior", names)) {
       columns.emplace_back(variable.values.data(), variable.values.data() + variable.values.size());
       latex.push_back("$" + variable.attributes.at("latex") + "$");
       units.push_back(summary["parameters"][variable.name]["unit"]);
@@ -44,7 +44,7 @@ struct Draws {
   std::vector<std::vector<double>> columns;
 };
 
-std::string to_csv(const Draws& draws) {
+std::string to_csv(const Exported& draws) {
   std::string text = fmt::format("{}\n", fmt::join(draws.all_names, ","));
   for (std::size_t row = 0; row < draws.columns[0].size(); ++row) {
     for (const std::vector<double>& column : draws.columns)
@@ -97,7 +97,7 @@ Json bilby_prior(const Json& priors, const std::string& name) {
               {{"minimum", range[0]}, {"maximum", range[1]}});
 }
 
-std::string to_bilby(const Draws& draws) {
+std::string to_bilby(const Exported& draws) {
   Json result{{"label", "ligeia"},
               {"outdir", "."},
               {"sampler", "ligeia"},
@@ -135,7 +135,7 @@ std::vector<double> interleaved(std::span<const std::vector<double>> columns) {
   return values;
 }
 
-void add_population(const Group& source, Group& posterior) {
+void export_population(const Group& source, Group& posterior) {
   const Group population = source.getGroup("population");
   const auto rows = population.getDataSet("sample").read<std::vector<std::int64_t>>();
   for (const auto& [key, name, axis] :
@@ -154,7 +154,7 @@ void add_population(const Group& source, Group& posterior) {
   }
 }
 
-void to_popsummary(const Draws& draws, const Group& source, HighFive::File& output) {
+void to_popsummary(const Exported& draws, const Group& source, HighFive::File& output) {
   const std::size_t count = draws.all_names.size();
   const auto padded = [&](Names names) {
     for (std::size_t i = names.size(); i < count; ++i) names.emplace_back();
@@ -170,7 +170,7 @@ void to_popsummary(const Draws& draws, const Group& source, HighFive::File& outp
   write_array(posterior, "hyperparameter_samples", interleaved(draws.columns),
               {draws.columns[0].size(), count});
   if (!hdf5::has_group(source, "population")) return;
-  add_population(source, posterior);
+  export_population(source, posterior);
 
   const Group events = source.getGroup("events");
   const Names names = hdf5::texts(events.getDataSet("event"));
@@ -213,7 +213,7 @@ void export_run(const fs::path& folder, ExportFormat format, const fs::path& fil
   const OutputFolder lock(fs::absolute(file).parent_path());
   in_context((folder / kPosteriorName).string(), [&] {
     hdf5::read_file(folder / kPosteriorName, [&](const Group& root) {
-      const Draws draws(folder, root);
+      const Exported draws(folder, root);
       if (format != ExportFormat::popsummary) {
         replace_file(file, format == ExportFormat::csv ? to_csv(draws) : to_bilby(draws));
         return;

@@ -7,12 +7,11 @@
 #include <set>
 
 #include "data/files.hpp"
-#include "ligeia/analysis/config_source.hpp"
 
 namespace ligeia {
 namespace {
 
-using Json = nlohmann::json;
+using InputJson = nlohmann::json;
 
 constexpr std::uintmax_t kMaxBytes = 256 << 20;
 constexpr int kMaxDepth = 32;
@@ -21,8 +20,8 @@ constexpr std::size_t kMaxKeys = 10000;
 /// A parser callback that keeps nothing, since keeping values makes callbacks quadratic.
 class StructureCheck {
  public:
-  bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
-    using Event = Json::parse_event_t;
+  bool operator()(int depth, InputJson::parse_event_t event, const InputJson& parsed) {
+    using Event = InputJson::parse_event_t;
     if (depth > kMaxDepth) throw InputError("it nests over {} deep; flatten it", kMaxDepth);
     if (event == Event::object_start) keys_.emplace_back();
     if (event == Event::object_end) keys_.pop_back();
@@ -39,32 +38,34 @@ class StructureCheck {
   std::vector<std::set<std::string>> keys_;
 };
 
-}  // namespace
-
-Json read_json(const std::filesystem::path& file) {
-  require_file(file);
-  if (std::filesystem::file_size(file) > kMaxBytes) {
-    throw InputError("it is over {} MB; is it the right file?", kMaxBytes >> 20);
-  }
-  const auto parse = [&](const Json::parser_callback_t& callback) {
-    return Json::parse(std::ifstream(file), callback, /*allow_exceptions=*/true,
-                       /*ignore_comments=*/true);
+/// `input()` gives the text, each time from its start.
+template <class Input>
+InputJson parse_checked(const Input& input) {
+  const auto parse = [&](const InputJson::parser_callback_t& callback) {
+    return InputJson::parse(input(), callback, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   };
   try {
     parse(StructureCheck());
     return parse(nullptr);
-  } catch (const Json::exception& error) {
+  } catch (const InputJson::exception& error) {
     const std::string_view message = error.what();
     throw InputError("{:.300}; correct the JSON, and save it as UTF-8",
                      message.substr(message.find(' ') + 1));
   }
 }
 
-Json ConfigSource::read() const {
-  if (!content) return read_json(file);
-  // A dictionary can hold one key in two letter cases too.
-  std::ignore = Json::parse(content->dump(), StructureCheck());
-  return *content;
+}  // namespace
+
+InputJson read_json(const std::filesystem::path& file) {
+  require_file(file);
+  if (std::filesystem::file_size(file) > kMaxBytes) {
+    throw InputError("it is over {} MB; is it the right file?", kMaxBytes >> 20);
+  }
+  return parse_checked([&] { return std::ifstream(file); });
+}
+
+InputJson parse_json(const std::string& text) {
+  return parse_checked([&] { return std::string_view(text); });
 }
 
 void Field::expect(bool holds, std::string_view what) const {
@@ -98,7 +99,7 @@ Field Field::at(const std::string& key) const {
 std::vector<Field> Field::items() const {
   expect(value_->is_array(), "a list, [...]");
   std::vector<Field> fields;
-  for (const Json& item : *value_) {
+  for (const InputJson& item : *value_) {
     fields.emplace_back(item, fmt::format("{}[{}]", place_, fields.size()));
   }
   return fields;

@@ -13,6 +13,7 @@ namespace ligeia {
 
 /// Reads JSON with comments. Throws InputError, also for a repeated key or absurd size or depth.
 nlohmann::json read_json(const std::filesystem::path& file);
+nlohmann::json parse_json(const std::string& text);
 
 /// A value in a user's JSON, whose errors name its place. Keys match in any letter case.
 class Field {

@@ -12,7 +12,6 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 
 constexpr Index kDraws = 50;
-constexpr Index kPicks = 20;
 /// Of more injections, an even selection is weighted.
 constexpr Index kMaxInjections = 100'000;
 

@@ -19,7 +19,6 @@ using Eigen::ArrayXd;
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
-using Kind = Variable::Kind;
 
 constexpr Index kMaxDraws = 2000;
 constexpr Index kBatch = 50;
@@ -132,8 +131,11 @@ VariableGroup tabulate_population(const Population& population, const Injections
   const InjectedRange injected(injections.found);
 
   const auto variable = [&](const char* name, const char* axis, Index nodes, const char* units) {
-    return Variable{
-        name, MatrixXd(draws.rows(), nodes), Kind::single, {{"units", units}}, {"sample", axis}};
+    return Variable{name,
+                    MatrixXd(draws.rows(), nodes),
+                    Variable::Kind::single,
+                    {{"units", units}},
+                    {"sample", axis}};
   };
   std::vector all{variable("mass_1_density", "mass", kMassNodes, "1/Msun"),
                   variable("mass_2_density", "mass", kMassNodes, "1/Msun"),

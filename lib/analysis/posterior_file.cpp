@@ -80,13 +80,13 @@ void write_posterior(const std::vector<VariableGroup>& groups, const std::string
   });
 }
 
-std::vector<Variable> read_parameters(const std::filesystem::path& file,
-                                      const std::vector<std::string>& names) {
+std::vector<Variable> read_variables(const std::filesystem::path& file, const std::string& group,
+                                     const std::vector<std::string>& names) {
   return in_context(file.string(), [&] {
     return hdf5::read_file(file, [&](const hdf5::Group& root) {
       std::vector<Variable> all;
       for (const std::string& name : names) {
-        const DataSet dataset = root.getDataSet("posterior/" + name);
+        const DataSet dataset = root.getDataSet(fmt::format("{}/{}", group, name));
         const std::vector<double> values = hdf5::numbers(dataset);
         Variable& variable =
             all.emplace_back(name, Eigen::VectorXd::Map(values.data(), std::ssize(values)));

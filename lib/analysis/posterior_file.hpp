@@ -11,6 +11,8 @@
 namespace ligeia {
 
 inline constexpr int kResultFormatVersion = 1;
+/// Of each event at each draw, in the groups `events` and `predicted`.
+inline constexpr Eigen::Index kPicks = 20;
 
 struct Variable {
   /// A single is stored as float32.
@@ -38,8 +40,8 @@ std::vector<std::int64_t> counting(std::int64_t count);
 void write_posterior(const std::vector<VariableGroup>& groups, const std::string& summary,
                      const std::filesystem::path& file);
 
-/// The parameters' draws in a posterior file, chain after chain. Throws InputError.
-std::vector<Variable> read_parameters(const std::filesystem::path& file,
-                                      const std::vector<std::string>& names);
+/// Those of one group of a posterior file, each flattened into a column. Throws InputError.
+std::vector<Variable> read_variables(const std::filesystem::path& file, const std::string& group,
+                                     const std::vector<std::string>& names);
 
 }  // namespace ligeia

@@ -63,13 +63,26 @@ std::string format_sampler(const Json& sampler) {
       100 * number("discarded_share"));
 }
 
+std::string format_origin(const Json& summary) {
+  if (summary.contains("merged")) {
+    return fmt::format("Merged     {} runs, with a greatest R-hat of {:.3f}\n",
+                       summary["merged"]["seeds"].size(), summary["merged"]["r_hat"].get<double>());
+  }
+  if (!summary.contains("reweighted")) return {};
+  const Json& weights = summary["reweighted"];
+  return fmt::format(
+      "Weights    ESS {:.0f}, Pareto k {:.2f}; {:.1f}% of the posterior had no draws\n",
+      weights["ess"].get<double>(), weights["pareto_k"].get<double>(),
+      100 * weights["share_beyond"].get<double>());
+}
+
 std::string format_diagnostics(const Json& summary) {
   const auto number = [&](const char* place) {
     return summary[Json::json_pointer(place)].get<double>();
   };
-  std::string text;
+  std::string text = format_origin(summary);
   if (summary.contains("log_evidence")) {
-    text = fmt::format(
+    text += fmt::format(
         "Evidence   ln Z = {:.3f} +- {:.3f}; F = {:.3g} +- {:.1g} of the prior is stable\n",
         number("/log_evidence"), number("/log_evidence_error"), number("/stable_fraction"),
         number("/stable_fraction_error"));

@@ -1,10 +1,9 @@
 #include "result_folder.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include "data/files.hpp"
-#include "json_input.hpp"
+#include "ligeia/core/error.hpp"
 #include "ligeia/core/version.hpp"
 #include "posterior_file.hpp"
 
@@ -20,11 +19,15 @@ void require_unused(const fs::path& folder) {
                    folder.string(), finished ? "a finished" : "an unfinished");
 }
 
+void require_other_folder(const fs::path& folder, const fs::path& source) {
+  if (!fs::exists(folder) || !fs::equivalent(folder, source)) return;
+  throw InputError("{}: it holds a run that is being read; choose another folder", folder.string());
+}
+
 LoadedData load_described(const Config& config, const RunOptions& options) {
   LoadedData data = config.load();
-  if (const std::string text = data.describe(); options.on_progress && !text.empty()) {
-    options.on_progress({.status = text, .notice = true});
-  }
+  if (const std::string text = data.describe(); !text.empty())
+    options.tell({.status = text, .notice = true});
   return data;
 }
 
@@ -39,54 +42,22 @@ Json make_summary(const Config& config, const Provenance& provenance, const Json
                 {{"value", provenance.evaluations.value},
                  {"gradient", provenance.evaluations.gradient},
                  {"not_a_number", provenance.evaluations.not_a_number}}}};
+  summary.update(provenance.origin);
   summary.update(findings);
   summary["inputs"] = provenance.inputs;
+  if (!config.checksums.empty()) summary["components"] = config.checksums;
   summary["config"] = config.resolved;
   summary["config"]["seed"] = provenance.seed;
   return summary;
 }
 
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
-}
-
 void finish_folder(const fs::path& folder, const std::vector<std::string>& written,
                    const Json& summary) {
-  for (const char* name : {kPosteriorName, kDeadBirthName, kParameterNamesName}) {
+  for (const char* name : {kPosteriorName, kDeadBirthName, kParameterNamesName, kCheckName}) {
     if (std::ranges::count(written, name) == 0) fs::remove(folder / name);
   }
   replace_file(folder / kSummaryName, to_text(summary) + "\n");
   fs::remove(folder / kCheckpointName);
-}
-
-nlohmann::json read_summary(const fs::path& folder) {
-  const fs::path file = folder / kSummaryName;
-  return in_context(file.string(), [&] {
-    nlohmann::json summary = read_json(file);
-    const Field version = Field(summary).at("format_version");
-    if (version.number() > kResultFormatVersion)
-      version.fail("it is from a later Ligeia; use that");
-    return summary;
-  });
-}
-
-nlohmann::json read_run_summary(const fs::path& folder) {
-  nlohmann::json summary = read_summary(folder);
-  if (!summary.contains("parameters"))
-    throw InputError("{}: it holds a fit, which has no draws; use ligeia run", folder.string());
-  return summary;
-}
-
-Json read_ordered_summary(const fs::path& folder) {
-  read_run_summary(folder);
-  return Json::parse(std::ifstream(folder / kSummaryName), nullptr, true, /*ignore_comments=*/true);
-}
-
-std::vector<std::string> parameter_names(const fs::path& folder) {
-  const Json summary = read_ordered_summary(folder);
-  std::vector<std::string> names;
-  for (const auto& item : summary["parameters"].items()) names.push_back(item.key());
-  return names;
 }
 
 Json describe_parameter(const Eigen::MatrixXd& draws, const Convergence& convergence,

@@ -6,8 +6,10 @@
 #include <numeric>
 
 #include "data/files.hpp"
+#include "ligeia/samplers/evidence.hpp"
 #include "ligeia/samplers/weights.hpp"
 #include "population_summary.hpp"
+#include "report.hpp"
 
 namespace ligeia {
 namespace {
@@ -17,24 +19,12 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Json = nlohmann::ordered_json;
 
+constexpr Index kAuditedDraws = 64;
 constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
 /// Keeps this file's random numbers apart from a sampler's with the same seed.
 constexpr std::uint64_t kStream = ~std::uint64_t{2};
-
-/// Resampled draws and Markov chains repeat points, which are evaluated once.
-SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
-  using Eigen::placeholders::all;
-  std::vector<Index> distinct;
-  std::vector<Index> places;
-  for (Index i = 0; i < points.rows(); ++i) {
-    if (i == 0 || points.row(i) != points.row(i - 1)) distinct.push_back(i);
-    places.push_back(std::ssize(distinct) - 1);
-  }
-  const auto [log_terms, variances, scores] = problem.terms(points(distinct, all));
-  return {log_terms(places, all), variances(places, all), scores(places, all)};
-}
 
 /// What is known of each draw, chain after chain.
 struct Draws {
@@ -62,14 +52,9 @@ Json describe_parameters(const Draws& draws) {
   return all;
 }
 
-/// The audit's draws carry the evidence from the grids over to the direct path.
-Json describe_evidence(const Evidence& evidence, const Audit& audit) {
-  const auto count = std::ssize(audit.differences);
-  const double shift =
-      log_sum(-Eigen::ArrayXd::Map(audit.differences.data(), count)) - std::log(count);
-  return {{"log_evidence", evidence.log_evidence.value + shift},
-          {"log_evidence_error",
-           std::hypot(evidence.log_evidence.error, audit.spread / std::sqrt(count))},
+Json describe_evidence(const Evidence& evidence) {
+  return {{"log_evidence", evidence.log_evidence.value},
+          {"log_evidence_error", evidence.log_evidence.error},
           {"stable_fraction", evidence.stable_fraction.value},
           {"stable_fraction_error", evidence.stable_fraction.error}};
 }
@@ -183,14 +168,62 @@ void write_dead_points(const Draws& draws, const std::filesystem::path& folder) 
   replace_file(folder / kParameterNamesName, names);
 }
 
+std::string report(const Json& summary, const Samples& samples, const Prior& prior) {
+  const auto hubble = std::ranges::find(prior.names(), "H0");
+  if (hubble == prior.names().end()) return format_summary(summary);
+  return format_histogram("H0 (km/s/Mpc)", samples.parameter(hubble - prior.names().begin())) +
+         format_summary(summary);
+}
+
 }  // namespace
 
-Json write_results(const Config& config, const Provenance& provenance, const Samples& samples,
-                   const std::vector<Audit>& audits, SirenProblem& problem,
-                   const std::filesystem::path& folder) {
+SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
+  using Eigen::placeholders::all;
+  std::vector<Index> distinct;
+  std::vector<Index> places;
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (i == 0 || points.row(i) != points.row(i - 1)) distinct.push_back(i);
+    places.push_back(std::ssize(distinct) - 1);
+  }
+  const auto [log_terms, variances, scores] = problem.terms(points(distinct, all));
+  return {log_terms(places, all), variances(places, all), scores(places, all)};
+}
+
+Audit audit(SirenProblem& problem, const MatrixXd& points) {
+  const Index count = std::min(kAuditedDraws, points.rows());
+  const VectorXd errors = problem.errors(
+      points(Eigen::seqN(0, count, points.rows() / count), Eigen::placeholders::all));
+  return {.refinement = problem.accuracy(),
+          .differences = {errors.begin(), errors.end()},
+          .spread = std::sqrt((errors.array() - errors.mean()).square().mean())};
+}
+
+void add_evidence(Problem& problem, Samples& samples, std::uint64_t seed,
+                  const RunOptions& options) {
+  options.tell({.status = "estimating the evidence"});
+  try {
+    samples.evidence = estimate_evidence(problem, samples, seed);
+  } catch (const InputError&) {
+    // Chains can climb to a region that a survey of the prior misses. Their draws still hold.
+    options.tell(
+        {.status = "No evidence: too little of the prior is stable to measure", .notice = true});
+  }
+}
+
+void correct_evidence(Samples& samples, const Audit& audit) {
+  if (!samples.evidence) return;
+  const auto count = std::ssize(audit.differences);
+  auto& [value, error] = samples.evidence->log_evidence;
+  value += log_sum(-Eigen::ArrayXd::Map(audit.differences.data(), count)) - std::log(count);
+  error = std::hypot(error, audit.spread / std::sqrt(count));
+}
+
+RunResult write_results(const Config& config, const Provenance& provenance, const Samples& samples,
+                        const std::vector<Audit>& audits, SirenProblem& problem,
+                        const std::filesystem::path& folder) {
   const Draws draws(samples, problem);
   Json findings{{"parameters", describe_parameters(draws)}};
-  if (samples.evidence) findings.update(describe_evidence(*samples.evidence, audits.back()));
+  if (samples.evidence) findings.update(describe_evidence(*samples.evidence));
   findings["sampler"] = {{"chains", samples.chains},
                          {"draws", samples.points.rows() / samples.chains}};
   findings["sampler"].update(samples.diagnostics);
@@ -218,7 +251,10 @@ Json write_results(const Config& config, const Provenance& provenance, const Sam
     written.insert(written.end(), {kDeadBirthName, kParameterNamesName});
   }
   finish_folder(folder, written, summary);
-  return summary;
+  return {
+      .status = samples.converged ? RunResult::Status::converged : RunResult::Status::not_converged,
+      .summary = summary,
+      .report = report(summary, samples, config.prior)};
 }
 
 }  // namespace ligeia

@@ -1,14 +1,12 @@
 #include "ligeia/analysis/run.hpp"
 
-#include <algorithm>
 #include <random>
+#include <utility>
 
 #include "data/files.hpp"
 #include "ligeia/core/error.hpp"
 #include "ligeia/core/stopwatch.hpp"
-#include "ligeia/samplers/evidence.hpp"
 #include "ligeia/samplers/monitored_problem.hpp"
-#include "report.hpp"
 #include "results.hpp"
 
 namespace ligeia {
@@ -16,21 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
-
-constexpr Eigen::Index kAuditedDraws = 64;
-
-/// What must not change before a run is resumed. Files may move.
-Json identify(const Config& config, const Json& inputs) {
-  Json analysis{{"device", config.gpu ? "cuda" : "cpu"}};
-  analysis.update(config.resolved);
-  Json names = analysis["model"].flatten();
-  for (Json& name : names) {
-    if (name.is_string() && config.checksums.contains(name)) name = config.checksums.at(name);
-  }
-  if (!config.checksums.empty()) analysis["model"] = names.unflatten();
-  for (const auto& [key, checksum] : inputs["sha256"].items()) analysis[key] = checksum;
-  return analysis;
-}
 
 /// The checkpoint to resume, if any.
 std::optional<Checkpoint> find_checkpoint(const fs::path& folder, const Json& analysis,
@@ -42,25 +25,16 @@ std::optional<Checkpoint> find_checkpoint(const fs::path& folder, const Json& an
   }
   try {
     Checkpoint checkpoint = read_checkpoint(file);
-    Json changes = Json::diff(Json::parse(checkpoint.analysis), analysis);
-    if (seed && *seed != checkpoint.seed) changes.push_back({{"path", "/seed"}});
-    if (changes.empty()) return checkpoint;
+    auto change = first_change(Json::parse(checkpoint.analysis), analysis);
+    if (!change && seed && *seed != checkpoint.seed) change = "seed";
+    if (!change) return checkpoint;
     throw InputError(
         "{} has changed since this run began; restore it, or start again with --overwrite",
-        changes[0]["path"].get<std::string>().substr(1));
+        *change);
   } catch (const InputError& error) {
     if (overwrite) return std::nullopt;
     throw InputError("{}: {}", file.string(), error.what());
   }
-}
-
-Audit audit(SirenProblem& problem, const Eigen::MatrixXd& points) {
-  const Eigen::Index count = std::min(kAuditedDraws, points.rows());
-  const Eigen::VectorXd errors = problem.errors(
-      points(Eigen::seqN(0, count, points.rows() / count), Eigen::placeholders::all));
-  return {.refinement = problem.accuracy(),
-          .differences = {errors.begin(), errors.end()},
-          .spread = std::sqrt((errors.array() - errors.mean()).square().mean())};
 }
 
 /// Drives a sampler to its end, with audits, checkpoints and progress.
@@ -85,11 +59,17 @@ class Run {
   std::optional<Samples> complete() {
     try {
       introduce();
-      while (!(audit_is_due() && passes_audit() && sampler_->finished())) advance();
+      for (bool first = true; !(audit_is_due() && passes_audit() && sampler_->finished());) {
+        if (!std::exchange(first, false) && options_.out_of_time && options_.out_of_time())
+          throw Interrupted();
+        advance();
+      }
       // Were the process killed while it writes results, a rerun would finish from here.
       save();
       Samples samples = sampler_->samples();
-      if (!samples.evidence && samples.converged) add_evidence(samples);
+      if (!samples.evidence && samples.converged)
+        add_evidence(monitored_, samples, checkpoint_.seed, options_);
+      correct_evidence(samples, audits().back());
       return samples;
     } catch (const Interrupted&) {
       save();
@@ -102,17 +82,13 @@ class Run {
   [[nodiscard]] double seconds() const { return earlier_seconds_ + stopwatch_.seconds(); }
 
  private:
-  void tell(const Progress& progress) const {
-    if (options_.on_progress) options_.on_progress(progress);
-  }
-
   void introduce() const {
     const Catalog& catalog = problem_.likelihood().catalog();
-    tell({.status = fmt::format(
-              "{} {} events, {} injections, {} parameters, seed {}",
-              earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", catalog.names().size(),
-              catalog.injections.found.size(), config_.prior.dimension(), checkpoint_.seed),
-          .notice = true});
+    options_.tell({.status = fmt::format("{} {} events, {} injections, {} parameters, seed {}",
+                                         earlier_seconds_ > 0 ? "Resuming:" : "Sampling:",
+                                         catalog.names().size(), catalog.injections.found.size(),
+                                         config_.prior.dimension(), checkpoint_.seed),
+                   .notice = true});
   }
 
   void advance() {
@@ -122,17 +98,7 @@ class Run {
     round_seconds_ = round_seconds_ > 0 ? (round_seconds_ + round.seconds()) / 2 : round.seconds();
     if (since_saved_.seconds() > options_.checkpoint_seconds) save();
     const Sampler::Status status = sampler_->status();
-    tell({.status = status.text, .seconds_to_go = round_seconds_ * status.rounds_to_go});
-  }
-
-  void add_evidence(Samples& samples) {
-    tell({.status = "estimating the evidence", .seconds_to_go = round_seconds_});
-    try {
-      samples.evidence = estimate_evidence(monitored_, samples, checkpoint_.seed);
-    } catch (const InputError&) {
-      // Chains can climb to a region that a survey of the prior misses. Their draws still hold.
-      tell({.status = "No evidence: too little of the prior is stable to measure", .notice = true});
-    }
+    options_.tell({.status = status.text, .seconds_to_go = round_seconds_ * status.rounds_to_go});
   }
 
   void save() {
@@ -155,11 +121,12 @@ class Run {
         checkpoint_.audits.emplace_back(audit(problem_, sampler_->samples().points)).spread;
     if (spread <= SirenProblem::kMaxError || !problem_.refine()) return true;
     if (!sampler_->discard_draws()) sampler_ = config_.sampler(monitored_, checkpoint_.seed);
-    tell({.status = fmt::format(
-              "ln L differs from the direct path's with a spread of {:.2g}: sampling again {}",
-              spread,
-              problem_.accuracy() == SirenProblem::kDirect ? "on that path" : "on finer grids"),
-          .notice = true});
+    options_.tell(
+        {.status = fmt::format(
+             "ln L differs from the direct path's with a spread of {:.2g}: sampling again {}",
+             spread,
+             problem_.accuracy() == SirenProblem::kDirect ? "on that path" : "on finer grids"),
+         .notice = true});
     return false;
   }
 
@@ -176,20 +143,14 @@ class Run {
   Stopwatch since_saved_;
 };
 
-std::string report(const Json& summary, const Samples& samples, const Prior& prior) {
-  const auto hubble = std::ranges::find(prior.names(), "H0");
-  if (hubble == prior.names().end()) return format_summary(summary);
-  return format_histogram("H0 (km/s/Mpc)", samples.parameter(hubble - prior.names().begin())) +
-         format_summary(summary);
-}
-
 }  // namespace
 
 RunResult run_analysis(const Config& config, const fs::path& folder, const RunOptions& options) {
   const LoadedData data = load_described(config, options);
   SirenProblem problem = make_problem(config, data, options.threads);
   const Json& inputs = data.inputs;
-  const Json analysis = identify(config, inputs);
+  Json analysis = identify(config.resolved, config.checksums, inputs);
+  analysis["device"] = config.gpu ? "cuda" : "cpu";
   const OutputFolder lock(folder);
   const std::optional<std::uint64_t> seed = options.seed ? options.seed : config.seed;
   const Checkpoint start = find_checkpoint(folder, analysis, seed, options.overwrite)
@@ -203,11 +164,7 @@ RunResult run_analysis(const Config& config, const fs::path& folder, const RunOp
     if (!samples) return {};
     const Provenance provenance{samples->converged, start.seed, run.seconds(), run.evaluations(),
                                 inputs};
-    const Json summary = write_results(config, provenance, *samples, run.audits(), problem, folder);
-    return {.status = samples->converged ? RunResult::Status::converged
-                                         : RunResult::Status::not_converged,
-            .summary = summary,
-            .report = report(summary, *samples, config.prior)};
+    return write_results(config, provenance, *samples, run.audits(), problem, folder);
   });
 }
 

@@ -19,7 +19,7 @@ using Eigen::VectorXd;
 using Eigen::placeholders::all;
 
 constexpr double kMaxNodes = 1e6;
-constexpr Index kBatch = 1024;
+constexpr Index kScanBatch = 1024;
 /// The audit takes so many nodes, from those within this drop of the highest.
 constexpr Index kAudited = 16;
 constexpr double kAuditedDrop = 10;
@@ -118,9 +118,9 @@ void evaluate_grid(SirenProblem& problem, const MatrixXd& points, Scan& result) 
   result.log_likelihood.setConstant(points.rows(), -HUGE_VAL);
   result.variance.setConstant(points.rows(), std::nan(""));
   result.stable.setConstant(points.rows(), false);
-  for (Index first = 0; first < points.rows(); first += kBatch) {
+  for (Index first = 0; first < points.rows(); first += kScanBatch) {
     std::vector<Index> rows;
-    for (Index i = first; i < std::min(first + kBatch, points.rows()); ++i) {
+    for (Index i = first; i < std::min(first + kScanBatch, points.rows()); ++i) {
       if (std::isfinite(problem.prior().log_density(points.row(i)))) rows.push_back(i);
     }
     if (rows.empty()) continue;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using hdf5::Group;
-using Json = nlohmann::json;
+using InputJson = nlohmann::json;
 using Layout = EventFile::Layout;
 
 constexpr std::uintmax_t kMaxJsonBytes = 2ULL << 30;
@@ -31,7 +31,7 @@ bool matters(const std::string& parameter) {
 }
 
 /// Python writes NaN and Infinity, which JSON lacks.
-Json parse_python_json(std::string text) {
+InputJson parse_python_json(std::string text) {
   bool quoted = false;
   int depth = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -50,17 +50,19 @@ Json parse_python_json(std::string text) {
       }
     }
   }
-  return Json::parse(text);
+  return InputJson::parse(text);
 }
 
-double to_number(const Json& value) { return value.is_number() ? value.get<double>() : kUnknown; }
+double json_number(const InputJson& value) {
+  return value.is_number() ? value.get<double>() : kUnknown;
+}
 
-BilbyPriors priors_from_json(const Json& all) {
+BilbyPriors priors_from_json(const InputJson& all) {
   BilbyPriors priors;
   for (const auto& [name, value] : all.items()) {
     if (!matters(name)) continue;
     // PESummary may wrap a text in a list.
-    const Json& text = value.is_array() && value.size() == 1 ? value[0] : value;
+    const InputJson& text = value.is_array() && value.size() == 1 ? value[0] : value;
     if (text.is_string()) priors[name] = BilbyPrior::parse(text);
     if (!value.is_object()) continue;
     BilbyPrior& prior = priors[name] = {value.at("__name__")};
@@ -126,7 +128,7 @@ Posterior pesummary_posterior(const Group& label) {
 }
 
 /// bilby's own default is astropy's Planck15.
-Posterior bilby_posterior(Table table, const std::function<Json()>& priors) {
+Posterior bilby_posterior(Table table, const std::function<InputJson()>& priors) {
   return {.table = [table = std::move(table)] { return table; },
           .priors = [=] { return priors_from_json(priors()); },
           .cosmology = [] { return "Planck15"; }};
@@ -156,7 +158,7 @@ void fill(const Group& root, EventFile& file) {
     file.layout = Layout::bilby;
     file.posteriors[""] = bilby_posterior(hdf5::table_of(root.getGroup("posterior")), [root] {
       const std::string text = first_text(root, "priors");
-      return text.starts_with('{') ? parse_python_json(text) : Json::object();
+      return text.starts_with('{') ? parse_python_json(text) : InputJson::object();
     });
     return;
   }
@@ -179,38 +181,38 @@ void fill(const Group& root, EventFile& file) {
   }
 }
 
-void fill(const Json& root, EventFile& file) {
+void fill(const InputJson& root, EventFile& file) {
   if (root.contains("posterior")) {
     file.layout = Layout::bilby;
-    const Json& content = root["posterior"].at("content");
+    const InputJson& content = root["posterior"].at("content");
     Names names;
     for (const auto& item : content.items()) names.push_back(item.key());
     const auto value = [&content, names](std::size_t row, std::size_t column) {
-      return to_number(content[names[column]].at(row));
+      return json_number(content[names[column]].at(row));
     };
     file.posteriors[""] =
         bilby_posterior(table_of_rows(names, content.empty() ? 0 : content.front().size(), value),
-                        [&root] { return root.value("priors", Json::object()); });
+                        [&root] { return root.value("priors", InputJson::object()); });
     return;
   }
   file.layout = Layout::pesummary;
   const bool oldest = root.contains("posterior_samples");
   for (const auto& [label, item] : (oldest ? root["posterior_samples"] : root).items()) {
     if (!oldest && !item.contains("posterior_samples")) continue;
-    const Json& stored = oldest ? item : item["posterior_samples"];
+    const InputJson& stored = oldest ? item : item["posterior_samples"];
     file.posteriors[label] = {
         .table =
             [&stored] {
-              const Json& rows = stored.at("samples");
+              const InputJson& rows = stored.at("samples");
               return table_of_rows(stored.at("parameter_names"), rows.size(),
                                    [&rows](std::size_t row, std::size_t column) {
-                                     return to_number(rows[row].at(column));
+                                     return json_number(rows[row].at(column));
                                    });
             },
         .priors =
             [own = &item] {
               return priors_from_json(
-                  own->value(Json::json_pointer("/priors/analytic"), Json::object()));
+                  own->value(InputJson::json_pointer("/priors/analytic"), InputJson::object()));
             }};
   }
   if (file.posteriors.empty()) throw InputError("it is JSON, but no result of bilby or PESummary");
@@ -222,10 +224,10 @@ void with_json(EventFile& file, const std::function<void(const EventFile&)>& use
   std::string text(fs::file_size(file.path), ' ');
   std::ifstream(file.path, std::ios::binary).read(text.data(), std::ssize(text));
   try {
-    const Json root = parse_python_json(std::move(text));
+    const InputJson root = parse_python_json(std::move(text));
     fill(root, file);
     use(file);
-  } catch (const Json::exception& error) {
+  } catch (const InputJson::exception& error) {
     throw InputError(
         "it is cut short, or no result of bilby or PESummary ({:.200}); fetch or write it again",
         error.what());
@@ -257,7 +259,7 @@ void with_event_file(const fs::path& path, const std::function<void(const EventF
       fill(root, file);
       try {
         use(file);
-      } catch (const Json::exception& error) {
+      } catch (const InputJson::exception& error) {
         throw InputError("its priors cannot be read ({:.200}); state them in the config",
                          error.what());
       }

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kMaxTitleLines = 1000;
 constexpr std::size_t kMaxListed = 12;
-constexpr std::size_t kBlockRows = 1 << 15;
+constexpr std::size_t kTextBlockRows = 1 << 15;
 
 /// Blanks separate in runs. A separator within double quotes is text.
 Names split(std::string_view line, char separator) {
@@ -189,7 +189,7 @@ void TextTable::for_each_block(const Names& wanted, const BlockUse& use) const {
         throw InputError("line {}: {}: {}", line, names_[index], error.what());
       }
     }
-    if (++rows % kBlockRows != 0) return;
+    if (++rows % kTextBlockRows != 0) return;
     use(block);
     for (auto& [name, values] : block) values.clear();
   });

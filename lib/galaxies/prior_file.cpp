@@ -22,7 +22,7 @@ constexpr int kFormatVersion = 1;
 constexpr const char* kContent = "ligeia redshift prior";
 constexpr std::size_t kChunkRows = 16;
 constexpr int kMaxOrder = 10;
-constexpr Index kMaxNodes = 100'000;
+constexpr Index kMaxStoredNodes = 100'000;
 
 /// To 12 significant bits, or 1.2e-4, so that the rest compress away.
 float rounded(float value) {
@@ -31,8 +31,8 @@ float rounded(float value) {
 
 ArrayXd read_array(const hdf5::Group& root, const std::string& name) {
   const hdf5::DataSet dataset = root.getDataSet(name);
-  if (std::cmp_greater(dataset.getElementCount(), kMaxNodes))
-    throw InputError("{}: it has over {} redshifts; use a coarser grid", name, kMaxNodes);
+  if (std::cmp_greater(dataset.getElementCount(), kMaxStoredNodes))
+    throw InputError("{}: it has over {} redshifts; use a coarser grid", name, kMaxStoredNodes);
   const std::vector<double> values = hdf5::numbers(dataset);
   return ArrayXd::Map(values.data(), std::ssize(values));
 }

@@ -8,7 +8,7 @@ namespace {
 using Eigen::Index;
 
 /// The smoothing's Gaussian ends this many widths out.
-constexpr double kReach = 4.5;
+constexpr double kSmoothingReach = 4.5;
 constexpr double kNodesPerWidth = 2.5;
 
 double coordinate(double z) { return std::log(std::max(std::log1p(z), HostRatios::kLeastLog1pZ)); }
@@ -27,15 +27,15 @@ Eigen::SparseMatrix<float, Eigen::RowMajor> resampling(const Eigen::ArrayXd& red
     const auto redshift = [&](double score) {
       return std::expm1(nodes.log1p_z(row) * std::exp(score * width));
     };
-    const Index first = std::max<Index>(above(redshift(-kReach)) - 1, 0);
-    const Index end = std::min(above(redshift(kReach)) + 1, redshifts.size());
+    const Index first = std::max<Index>(above(redshift(-kSmoothingReach)) - 1, 0);
+    const Index end = std::min(above(redshift(kSmoothingReach)) + 1, redshifts.size());
     weights.setZero(end - first);
     // Enough points to resolve both the Gaussian and the prior's nodes.
     const Index points = 4 * weights.size() + 64;
     double total = 0;
     for (Index k = 0, next = first; k < points; ++k) {
       const double score =
-          kReach * ((2 * static_cast<double>(k) + 1) / static_cast<double>(points) - 1);
+          kSmoothingReach * ((2 * static_cast<double>(k) + 1) / static_cast<double>(points) - 1);
       const double weight = std::exp(-score * score / 2);
       const double z = redshift(score);
       total += weight;
@@ -57,7 +57,7 @@ Eigen::SparseMatrix<float, Eigen::RowMajor> resampling(const Eigen::ArrayXd& red
 
 HostRatios Sightlines::nodes_for(const PriorGrid& prior, double smoothing) {
   const double step = std::max(smoothing, prior.resolution) / kNodesPerWidth;
-  const double margin = kReach * smoothing + 2 * step;
+  const double margin = kSmoothingReach * smoothing + 2 * step;
   const double origin = std::max(coordinate(prior.redshifts[0]) - margin, coordinate(0));
   const double span = coordinate(prior.redshifts.maxCoeff()) + margin - origin;
   return {.origin = origin, .step = step, .nodes = static_cast<std::size_t>(span / step) + 2};

@@ -12,8 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFormatVersion = 1;
-constexpr const char* kContent = "ligeia galaxies";
+constexpr int kStoreVersion = 1;
+constexpr const char* kStoreContent = "ligeia galaxies";
 constexpr std::size_t kRun = 1 << 22;
 constexpr std::size_t kParts = sky::pixel_count(GalaxyStore::kPartOrder);
 
@@ -39,7 +39,7 @@ void GalaxyStore::write(const fs::path& file, Band band,
                         const std::function<nlohmann::ordered_json(const Add&)>& fill) {
   replace_file(file, [&](const fs::path& partial) {
     HighFive::File output(partial.string(), HighFive::File::Truncate);
-    hdf5::mark(output, kContent, kFormatVersion);
+    hdf5::mark(output, kStoreContent, kStoreVersion);
     output.createAttribute("band", band_names()[static_cast<std::size_t>(band)]);
     HighFive::DataSetCreateProps chunked;
     chunked.add(HighFive::Chunking({1 << 12}));
@@ -75,7 +75,7 @@ void GalaxyStore::write(const fs::path& file, Band band,
 bool GalaxyStore::is_one(const fs::path& file) {
   return fs::is_regular_file(file) && hdf5::has_signature(file) &&
          hdf5::read_file(file, [](const hdf5::Group& root) {
-           return hdf5::is_marked(root, kContent, kFormatVersion);
+           return hdf5::is_marked(root, kStoreContent, kStoreVersion);
          });
 }
 

@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 /// Beyond these lie the marks that surveys put for a missing value, such as -9999, 37.5 and 99.
 constexpr double kBrightest = -5;
-constexpr double kFaintest = 35;
+constexpr double kFaintestMagnitude = 35;
 constexpr double kMaxRedshift = 20;
 
 /// One pass over a survey's files.
@@ -100,7 +100,7 @@ class Reading {
       variance += error * error;
       has_error = true;
     }
-    const auto seen = [](double value) { return value > kBrightest && value < kFaintest; };
+    const auto seen = [](double value) { return value > kBrightest && value < kFaintestMagnitude; };
     if (survey_.angle_unit == 1 && std::abs(dec) > 2 && std::abs(dec) <= 90)
       throw InputError(R"(a declination is {}, so survey.angles cannot be "radians")", dec);
     if (!(std::abs(ra) < 7 && std::abs(dec) < 1.570797 && redshift > 0 && redshift < kMaxRedshift &&
@@ -161,8 +161,8 @@ Survey Survey::des_y6_gold() {
           .angle_unit = sky::kDegree,
           .cuts = {Cut::one_of("FLAGS_FOOTPRINT", {1}), Cut::one_of("FLAGS_FOREGROUND", {0}),
                    Cut::one_of("FLAGS_GOLD", {0}), Cut::one_of("EXT_XGB", {4}),
-                   Cut::between("BDF_MAG_I_CORRECTED", kBrightest, kFaintest),
-                   Cut::between("BDF_MAG_Z_CORRECTED", kBrightest, kFaintest)}};
+                   Cut::between("BDF_MAG_I_CORRECTED", kBrightest, kFaintestMagnitude),
+                   Cut::between("BDF_MAG_Z_CORRECTED", kBrightest, kFaintestMagnitude)}};
 }
 
 Survey Survey::glade_plus(Band band) {

@@ -9,7 +9,7 @@ namespace ligeia {
 namespace {
 
 constexpr std::int64_t kBins = 512;
-constexpr std::int64_t kIntervals = 128;
+constexpr std::int64_t kNearbyIntervals = 128;
 
 }  // namespace
 
@@ -53,7 +53,8 @@ WeightSums NearbySirens::sums(const Model& model, const Parameters& parameters, 
   for (const Siren& siren : sirens_) {
     const auto& [distance, weights, squares] = direct ? siren.samples : siren.binned;
     const Tensor log_density = log_counterpart_density(
-        model.distance_factor(parameters, distance, direct ? kExactIntervals : kIntervals).log1p_z,
+        model.distance_factor(parameters, distance, direct ? kExactIntervals : kNearbyIntervals)
+            .log1p_z,
         siren.counterpart);
     const Tensor top = (log_density.detach() + weights.log()).amax(-1, true);
     // The cap acts only on empty bins.

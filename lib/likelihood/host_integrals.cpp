@@ -20,7 +20,7 @@ using Patch = PixelatedKde::Patch;
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-std::span<double> row_of(const Tensor& tensor, std::int64_t point) {
+std::span<double> span_of(const Tensor& tensor, std::int64_t point) {
   return {tensor.data_ptr<double>() + point * tensor.size(1),
           static_cast<std::size_t>(tensor.size(1))};
 }
@@ -29,9 +29,9 @@ std::span<double> row_of(const Tensor& tensor, std::int64_t point) {
 class Point {
  public:
   Point(at::TensorList inputs, std::int64_t point)
-      : redshifts_(row_of(inputs[0], point)), bandwidths_(row_of(inputs[1], point)) {
+      : redshifts_(span_of(inputs[0], point)), bandwidths_(span_of(inputs[1], point)) {
     const HostRatios grid = kernel_density_grid();
-    const auto rate = Eigen::ArrayXd::Map(row_of(inputs[2], point).data(), inputs[2].size(1));
+    const auto rate = Eigen::ArrayXd::Map(span_of(inputs[2], point).data(), inputs[2].size(1));
     top_ = rate.maxCoeff();
     rate_ = (rate / top_).cast<float>();
     nodes_ = ArrayXf::NullaryExpr(
@@ -98,7 +98,7 @@ struct Integrals : torch::autograd::Function<Integrals> {
         [patches](at::TensorList inputs, at::TensorList outputs) {
           for (std::int64_t b = 0; b < inputs[0].size(0); ++b) {
             Point point(inputs, b);
-            const std::span<double> values = row_of(outputs[0], b);
+            const std::span<double> values = span_of(outputs[0], b);
             for (std::size_t p = 0; p < patches->all->size(); ++p)
               point.integrate((*patches->all)[p], p, values);
           }
@@ -120,9 +120,9 @@ struct Integrals : torch::autograd::Function<Integrals> {
         [patches](at::TensorList inputs, at::TensorList outputs) {
           for (std::int64_t b = 0; b < inputs[0].size(0); ++b) {
             Point point(inputs, b);
-            const std::span<double> seeds = row_of(inputs[3], b);
-            const std::array rows{row_of(outputs[0], b), row_of(outputs[1], b),
-                                  row_of(outputs[2], b)};
+            const std::span<double> seeds = span_of(inputs[3], b);
+            const std::array rows{span_of(outputs[0], b), span_of(outputs[1], b),
+                                  span_of(outputs[2], b)};
             for (const std::span<double> row : rows) std::ranges::fill(row, 0);
             for (std::size_t p = 0; p < patches->all->size(); ++p)
               point.pull_back((*patches->all)[p], p, seeds, rows);

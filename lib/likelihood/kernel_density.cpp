@@ -21,8 +21,8 @@ constexpr double kLeastEffectiveSamples = 2;
 constexpr double kLeastTotal = 1e-140;
 constexpr std::int64_t kIntervals = 128;
 
-Tensor row_of(const Indices& indices) { return at::tensor(indices, at::kLong).unsqueeze(0); }
-Tensor row_of(const std::vector<double>& values) {
+Tensor as_row(const Indices& indices) { return at::tensor(indices, at::kLong).unsqueeze(0); }
+Tensor as_row(const std::vector<double>& values) {
   return at::tensor(values, at::kDouble).unsqueeze(0);
 }
 
@@ -96,18 +96,18 @@ PixelatedKde::PixelatedKde(const Catalog& catalog, std::optional<int> refinement
     event_counts.push_back(static_cast<double>(distance.size()));
   }
   others.push_back(std::ssize(catalog.events));
-  others_ = row_of(others);
+  others_ = as_row(others);
   others.insert(others.begin(), events_.begin(), events_.end());
-  order_ = row_of(others).argsort();
-  distance_ = row_of(distances)[0];
-  centre_of_ = row_of(centre_of);
-  patch_of_ = row_of(patch_of);
-  sample_of_ = row_of(sample_of);
-  event_of_ = row_of(event_of);
-  share_ = row_of(shares);
-  count_ = row_of(counts);
-  bin_variance_ = row_of(bin_variances);
-  event_counts_ = row_of(event_counts);
+  order_ = as_row(others).argsort();
+  distance_ = as_row(distances)[0];
+  centre_of_ = as_row(centre_of);
+  patch_of_ = as_row(patch_of);
+  sample_of_ = as_row(sample_of);
+  event_of_ = as_row(event_of);
+  share_ = as_row(shares);
+  count_ = as_row(counts);
+  bin_variance_ = as_row(bin_variances);
+  event_counts_ = as_row(event_counts);
 }
 
 Catalog PixelatedKde::bins_as_events(const Catalog& catalog) const {

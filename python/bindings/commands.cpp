@@ -4,8 +4,12 @@
 #include "analysis/result_folder.hpp"
 #include "bindings.hpp"
 #include "galaxies/sky.hpp"
+#include "ligeia/analysis/check.hpp"
 #include "ligeia/analysis/fit.hpp"
 #include "ligeia/analysis/galaxies.hpp"
+#include "ligeia/analysis/reuse.hpp"
+#include "ligeia/analysis/sweep.hpp"
+#include "ligeia/core/parallel.hpp"
 #include "ligeia/data/outside_draws.hpp"
 #include "ligeia/simulate/simulate.hpp"
 #include "program.hpp"
@@ -17,9 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 using Seed = std::optional<std::uint64_t>;
 
-/// Returns the summary of `action(options)`, as JSON.
+/// Returns `action(options)`, with progress on show if that is wanted.
 template <class Action>
-std::string analyse(RunOptions options, bool progress, const Action& action) {
+auto watched(RunOptions options, bool progress, const Action& action) {
   LongJob job;
   std::optional<ProgressDisplay> display;
   if (progress) {
@@ -27,23 +31,63 @@ std::string analyse(RunOptions options, bool progress, const Action& action) {
     options.on_progress = [&](const Progress& now) { display->show(now); };
   }
   options.interrupted = job.interrupted();
-  const RunResult result = action(options);
+  auto result = action(options);
   job.finish();
-  return to_text(result.summary);
+  return result;
+}
+
+/// The same for a result's summary, as JSON.
+template <class Action>
+std::string analyse(const RunOptions& options, bool progress, const Action& action) {
+  return to_text(watched(options, progress, action).summary);
+}
+
+std::shared_ptr<Gpu> gpu_if(bool wanted) { return wanted ? open_gpu() : nullptr; }
+
+void bind_studies(py::module_& module) {
+  const auto usual = [](bool overwrite) {
+    return RunOptions{.threads = available_threads(), .overwrite = overwrite};
+  };
+  module.def("sweep", [=](const ConfigSource& source, const fs::path& folder, bool overwrite,
+                          bool on_gpu, bool progress) {
+    const SweepResult result = watched(usual(overwrite), progress, [&](const RunOptions& options) {
+      return run_sweep(source, folder, {.gpu = gpu_if(on_gpu)}, options);
+    });
+    return std::pair(result.status == RunResult::Status::converged, result.failures);
+  });
+  module.def(
+      "merge", [=](const std::vector<ConfigSource>& runs, const fs::path& folder, bool overwrite) {
+        return analyse(usual(overwrite), false,
+                       [&](const RunOptions& options) { return merge(runs, folder, options); });
+      });
+  module.def("reweight",
+             [=](const ConfigSource& run, const fs::path& folder, bool overwrite, bool on_gpu) {
+               return analyse(usual(overwrite), false, [&](const RunOptions& options) {
+                 return reweight(run, folder, options, gpu_if(on_gpu));
+               });
+             });
+  module.def("check", [=](const ConfigSource& run, const std::string& parameter, bool on_gpu,
+                          bool progress) {
+    return analyse(usual(false), progress, [&](const RunOptions& options) {
+      return check_run(run, parameter, options, gpu_if(on_gpu));
+    });
+  });
 }
 
 void bind_config(py::module_& module) {
   py::class_<ConfigSource>(module, "ConfigSource")
-      .def(py::init([](const fs::path& file, const std::optional<std::string>& content,
-                       const ComponentLoader& components) {
-        ConfigSource source(file, components);
-        if (content) source.content = nlohmann::json::parse(*content);
-        return source;
-      }));
+      .def(
+          py::init([](const fs::path& file, const std::optional<std::string>& content,
+                      const ComponentLoader& components, const std::vector<std::string>& settings) {
+            ConfigSource source(file, components);
+            source.settings = settings;
+            if (content) source.content = nlohmann::json::parse(*content);
+            return source;
+          }));
   py::class_<Config>(module, "Config")
       .def(py::init([](const ConfigSource& source, bool on_gpu) {
         const LongJob job;
-        Config config = read_config(source, on_gpu ? open_gpu() : nullptr);
+        Config config = read_config(source, gpu_if(on_gpu));
         config.loaded = config.load();
         return config;
       }))
@@ -78,6 +122,7 @@ void bind_config(py::module_& module) {
 
 void bind_commands(py::module_& module) {
   bind_config(module);
+  bind_studies(module);
   module.def("simulate",
              [](const ConfigSource& source, const fs::path& folder, Seed seed, bool overwrite) {
                const LongJob job;

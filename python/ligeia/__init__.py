@@ -24,6 +24,7 @@ from .components import (
 )
 from .results import NotConvergedWarning, read_result, summary
 from .sampling import sample
+from .studies import check, merge, reweight, sweep
 
 __version__ = _core.version()
 __all__ = [
@@ -37,19 +38,23 @@ __all__ = [
     "Parameters",
     "Prior",
     "SpinBranch",
+    "check",
     "cosmology",
     "extra",
     "galaxies",
     "joint",
     "mass_ratio",
     "mass_spectrum",
+    "merge",
     "propagation",
     "rate",
     "read_result",
     "report",
+    "reweight",
     "sample",
     "secondary",
     "simulate",
     "spin",
     "summary",
+    "sweep",
 ]

@@ -187,7 +187,9 @@ class Evaluations:
     margin_gradients: list[_Array]
 
 class ConfigSource:
-    def __init__(self, file: _Path, content: str | None, components: _Loader, /) -> None: ...
+    def __init__(
+        self, file: _Path, content: str | None, components: _Loader, settings: list[str], /
+    ) -> None: ...
 
 class Config:
     prior: Prior
@@ -241,6 +243,14 @@ def simulate(source: ConfigSource, folder: _Path, seed: int | None, overwrite: b
 def galaxies(
     source: ConfigSource, folder: _Path, seed: int | None, threads: int, overwrite: bool, /
 ) -> None: ...
+def sweep(
+    source: ConfigSource, folder: _Path, overwrite: bool, on_gpu: bool, progress: bool, /
+) -> tuple[bool, list[str]]:
+    """Whether every run has converged, and the failures."""
+
+def merge(runs: list[ConfigSource], folder: _Path, overwrite: bool, /) -> str: ...
+def reweight(run: ConfigSource, folder: _Path, overwrite: bool, on_gpu: bool, /) -> str: ...
+def check(run: ConfigSource, parameter: str, on_gpu: bool, progress: bool, /) -> str: ...
 def run_program(
     words: list[str],
     components: _Loader,

@@ -16,7 +16,7 @@ from torch import Tensor
 from . import _core
 from ._core import InputError
 from .arrays import Table, write_events, write_injections
-from .configs import Config, Json, PathLike, source_of
+from .configs import Config, Json, PathLike, on_gpu, source_of
 from .results import read_result, warn_unless_converged
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ class Analysis:
         device: Literal["cpu", "cuda"] = "cpu",
     ) -> None:
         self.threads = _core.available_threads() if threads is None else threads
-        if not 1 <= self.threads <= 1024 or device not in ("cpu", "cuda"):
-            raise InputError('threads must lie in 1 to 1024, and device be "cpu" or "cuda"')
+        if not 1 <= self.threads <= 1024:
+            raise InputError("threads must lie in 1 to 1024")
         with tempfile.TemporaryDirectory(prefix="arrays-") as folder:
             files = {}
             if events is not None:
@@ -75,7 +75,7 @@ class Analysis:
                 if not isinstance(config, Mapping) or files.keys() & config.keys():
                     raise InputError("arrays need a dictionary that names no files in their place")
                 config = {**config, **files}
-            self._config = _core.Config(source_of(config), device == "cuda")
+            self._config = _core.Config(source_of(config), on_gpu(device))
         self.prior = self._config.prior
         self.names = self.prior.names
 

@@ -69,11 +69,15 @@ class Loader:
         return self._files[file]
 
 
-def source_of(config: Config) -> _core.ConfigSource:
+def on_gpu(device: str) -> bool:
+    if device not in ("cpu", "cuda"):
+        raise InputError(f"device is {device!r}; write 'cpu' or 'cuda'")
+    return device == "cuda"
+
+
+def source_of(config: Config, changes: Mapping[str, Any] | None = None) -> _core.ConfigSource:
     """A dictionary's paths are relative to the working folder."""
     loader = Loader()
-    if not isinstance(config, Mapping):
-        return _core.ConfigSource(config, None, loader)
 
     def plain(value: object) -> object:
         if isinstance(value, Component):
@@ -86,8 +90,13 @@ def source_of(config: Config) -> _core.ConfigSource:
             return value.tolist()
         raise InputError(f"config: it cannot hold {value!r}; give numbers, text or components")
 
-    try:
-        text = json.dumps(config, default=plain, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"config: {str(error).removeprefix('config: ')}") from error
-    return _core.ConfigSource("config", text, loader)
+    def text(value: object) -> str:
+        try:
+            return json.dumps(value, default=plain, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"config: {str(error).removeprefix('config: ')}") from error
+
+    settings = [f"{key}={text(value)}" for key, value in (changes or {}).items()]
+    if isinstance(config, Mapping):
+        return _core.ConfigSource("config", text(config), loader, settings)
+    return _core.ConfigSource(config, None, loader, settings)

@@ -6,6 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from releases import mock_arrays
 
@@ -52,6 +53,16 @@ class Program:
             name: str(self.folder / output / f"{name}.h5") for name in ("events", "injections")
         }
         return {**files, "model": MODEL, "priors": dict(truth)}
+
+    def integrate(self, config, *words, low=20, high=140):
+        """The posterior of H0 alone, by quadrature under a flat prior: its mean, width and ln Z."""
+        grid = f"H0={low}:{high}:481"
+        rows = self("scan", self.write("scanned.json", config), "--vary", grid, *words).splitlines()
+        hubble, curve, _, stable = np.loadtxt(rows[1:], delimiter=",", unpack=True)
+        weights = np.where(stable, np.exp(curve - curve.max()), 0)
+        mean = np.average(hubble, weights=weights)
+        width = np.sqrt(np.average((hubble - mean) ** 2, weights=weights))
+        return mean, width, curve.max() + np.log(np.trapezoid(weights, hubble) / (high - low))
 
     def summary(self, output="out"):
         return json.loads((self.folder / output / "summary.json").read_text())

@@ -377,7 +377,7 @@ def test_samplers_and_fits_find_the_scanned_posterior_of_a_mock(ligeia):
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("des/*.json")), ids=lambda path: path.stem)
 def test_the_examples_lack_only_their_downloads(ligeia, path):
-    command = {"prepare": "prepare", "survey": "galaxies"}.get(path.stem, "run")
+    command = {"prepare": "prepare", "survey": "galaxies"}.get(path.stem, "sweep")
     message = ligeia(command, path, "-o", "out", status=2)
     assert "no readable file" in message or "no event files" in message
 

@@ -124,10 +124,11 @@ def test_progress_is_one_line_on_a_terminal_and_plain_in_a_log(ligeia, config):
     assert "warm-up 150/150, ETA" in shown and shown.count("\n") == 1
 
 
-def test_bench_times_both_requests(ligeia, config):
+def test_bench_times_each_request(ligeia, config):
     points = ligeia.write("points.json", [{"H0": 70, "mmax": 80}])
     times = json.loads(ligeia("bench", ligeia.write("config.json", config), "--points", points))
-    assert list(times) == ["value_seconds", "gradient_seconds"] and min(times.values()) > 0
+    assert list(times) == ["value_seconds", "gradient_seconds", "exact_gradient_seconds"]
+    assert min(times.values()) > 0
 
 
 def test_eval_gives_null_for_minus_infinity(ligeia, config):

@@ -117,6 +117,12 @@ def test_the_prior_follows_its_formulas(ligeia, survey, options, evolution, band
     assert maps["GALAXIES"].sum() == len(survey["z"])
 
 
+def test_the_footprint_leaves_out_the_unobserved_part_of_a_coarse_pixel(ligeia, survey):
+    """The survey is the southern sky. Its own pixels are too small to tell by their emptiness."""
+    summary = galaxies(ligeia, config(prior={**PRIOR, "nside": 64}))
+    assert summary["footprint_deg2"] == pytest.approx(41253 / 2, rel=0.15)
+
+
 def test_every_container_gives_one_prior(ligeia, survey):
     reference = galaxies(ligeia, config(), "--threads", 1)
     expected = read_prior(ligeia)[2]

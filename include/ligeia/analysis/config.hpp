@@ -40,6 +40,9 @@ struct Config {
 /// file and the field.
 Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu = nullptr);
 
+/// Equal for configs that load the same data.
+std::string data_key(const Config& config);
+
 /// Takes the "sampler" of `source`. Throws InputError.
 void replace_sampler(Config& config, const ConfigSource& source);
 

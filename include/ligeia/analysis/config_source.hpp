@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace ligeia {
 
@@ -22,13 +23,16 @@ struct ConfigSource {
                ComponentLoader loader = {})
       : file(name), components(std::move(loader)) {}
 
-  /// Messages name it, and the config's paths are relative to it.
+  /// Messages name it, and the config's paths are relative to it. A result's folder stands for
+  /// the config that made it.
   std::filesystem::path file;
   /// If set, the file is not read.
   std::optional<nlohmann::json> content;
   ComponentLoader components;
+  /// Changes such as "stability.max_variance=2". Their paths are relative to the working folder.
+  std::vector<std::string> settings;
 
-  /// Throws InputError.
+  /// With what it extends and with the settings. Throws InputError.
   [[nodiscard]] nlohmann::json read() const;
 };
 

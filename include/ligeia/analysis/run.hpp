@@ -21,6 +21,12 @@ struct RunOptions {
   std::function<void(const Progress&)> on_progress;
   /// Polled at every step. Once true, the run writes its checkpoint and returns.
   std::function<bool()> interrupted;
+  /// The same, but polled between rounds, so that a run gets on however soon it is true.
+  std::function<bool()> out_of_time;
+
+  void tell(const Progress& progress) const {
+    if (on_progress) on_progress(progress);
+  }
 };
 
 struct RunResult {

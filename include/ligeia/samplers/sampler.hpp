@@ -50,6 +50,8 @@ struct Samples {
   }
   /// R-hat is NaN for resampled draws.
   [[nodiscard]] Convergence convergence(Eigen::Index index) const;
+  /// The least bulk ESS of any parameter.
+  [[nodiscard]] double least_ess() const;
 };
 
 /// A sampling algorithm, advanced a round at a time so that its caller can show progress and write

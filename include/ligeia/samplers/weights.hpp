@@ -25,4 +25,12 @@ std::vector<Eigen::Index> resample(const Eigen::ArrayXd& log_weights, Eigen::Ind
 /// NaN for fewer than 25 positive weights.
 double pareto_k(const Eigen::ArrayXd& log_weights);
 
+/// The largest weight's share of the sum of their squares.
+double largest_share(const Eigen::ArrayXd& log_weights);
+
+/// A heavy tail is harmless while no single weight matters.
+inline bool tail_is_safe(double pareto_k, double largest_share) {
+  return pareto_k < 0.7 || largest_share < 0.01;
+}
+
 }  // namespace ligeia

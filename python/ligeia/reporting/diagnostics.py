@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 
 from ..analysis import Array
+from .checks import influence
 from .runs import Run
 from .style import COLOURS, LEVELS, TRUTH, Plot, band, panels
 from .text import for_figure, label
@@ -121,6 +122,8 @@ def plots(run: Run) -> Iterator[Plot]:
     if any(row["r_hat"] for row in run.summary["parameters"].values()):
         yield traces(run)
     yield variance(run)
+    if run.check:
+        yield influence(run)
     if "predicted" in run.groups:
         yield detections(run)
     injections = Path(run.summary["inputs"].get("injections", {}).get("path", ""))

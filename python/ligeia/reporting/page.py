@@ -6,6 +6,7 @@ from html import escape
 
 from .. import _core
 from ..configs import Json
+from .checks import section
 from .runs import Run, shared_truth
 from .style import Drawn
 from .tables import evidence, rows
@@ -58,6 +59,7 @@ def _facts(summary: Json) -> str:
 
 def _verdict(run: Run) -> str:
     concerns = _core.find_concerns(json.dumps(run.summary)) if run.summary else []
+    concerns += [(False, flag["text"]) for flag in run.check.get("flags", [])]
     if not run.summary:
         kind, verdict = "unknown", "is another code's, and was not checked."
     elif any(grave for grave, _ in concerns):
@@ -122,8 +124,12 @@ def _config(run: Run) -> str:
 def render_page(runs: list[Run], figures: list[Drawn]) -> str:
     parts = [HEAD, *map(_verdict, runs)]
     if runs:
-        parts.append('<p class="note">No numerical check can tell whether the model is right.</p>')
+        note = "No numerical check can tell whether the model is right."
+        if any(run.summary and not run.check for run in runs):
+            note += " <code>ligeia check</code> adds tests of robustness to this page."
+        parts.append(f'<p class="note">{note}</p>')
         parts.append(_table(runs))
+    parts += [section(run) for run in runs if run.check]
     parts += map(_figure, figures)
     parts += [_config(run) for run in runs if run.summary]
     return "\n".join([*parts, "</html>", ""])

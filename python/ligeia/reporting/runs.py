@@ -14,7 +14,7 @@ from ..analysis import Array
 from ..configs import Json
 
 MAX_SOURCES = 12
-FORMAT_VERSION = 1  # Of truth.json and galaxies.json.
+FORMAT_VERSION = 1  # Of truth.json, check.json and galaxies.json.
 
 
 @dataclass
@@ -27,6 +27,7 @@ class Run:
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     groups: dict[str, dict[str, Array]] = field(default_factory=dict)
     truth: Json = field(default_factory=dict)
+    check: Json = field(default_factory=dict)
 
     @property
     def unconverged(self) -> bool:
@@ -84,7 +85,8 @@ def _read_run(folder: Path, label: str) -> Run:
             for name in summary["parameters"]
         }
     draws = {name: groups["posterior"][name] for name in summary["parameters"]}
-    return Run(label, draws, summary, attributes, groups, _find_truth(summary["inputs"]))
+    check = _read_json(folder / "check.json") if (folder / "check.json").exists() else {}
+    return Run(label, draws, summary, attributes, groups, _find_truth(summary["inputs"]), check)
 
 
 def _survey_of(run: Run) -> Survey | None:

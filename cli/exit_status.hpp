@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ligeia {
+
+enum ExitStatus : std::uint8_t {
+  kDone,
+  kFault,
+  kBadInput,
+  kNotConverged,
+  kPaused = 85,     ///< As HTCondor's self-checkpointing jobs usually end.
+  kSignalled = 128  ///< Plus the signal's number.
+};
+
+}  // namespace ligeia

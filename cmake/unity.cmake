@@ -1,0 +1,21 @@
+# Most of a file's time goes to the templates of LibTorch, Eigen and JSON, so a folder's files are
+# compiled several at a time. They must therefore not repeat each other's private names.
+option(LIGEIA_UNITY "Compile several files at a time" ON)
+
+function(compile_in_groups target)
+  get_target_property(sources ${target} SOURCES)
+  list(SORT sources)
+  set(previous none)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    if(NOT folder STREQUAL previous)
+      set(count 0)
+      set(previous "${folder}")
+    endif()
+    math(EXPR group "${count} / 10")
+    math(EXPR count "${count} + 1")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${folder}${group}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LIGEIA_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
