@@ -26,14 +26,14 @@ Target cut_gaussian(double cut, double centre = 0, double reach = 8) {
 }
 
 /// Exact draws of cut_gaussian(cut), carried to `target`.
-std::pair<Carried, Samples> carry_gaussian(double cut, Target target) {
-  Random random{1};
+std::pair<Carried, Samples> carry_gaussian(double cut, Target target, std::uint64_t seed = 1) {
+  Random random{seed};
   Samples samples{.points = random.normal(8000, kCarriedDimension), .resampled_ess = 8000};
   for (double& x : samples.points.col(0)) {
     while (x >= cut) x = random.normal();
   }
   Target from = cut_gaussian(cut);
-  const Carried carried = carry(from, samples, target, 1);
+  const Carried carried = carry(from, samples, target, seed);
   return {carried, carried.obstacle.empty() ? resampled(samples, carried, {1}) : Samples()};
 }
 
@@ -54,10 +54,14 @@ TEST_CASE("Weights carry draws to a stricter cut") {
 
 TEST_CASE("The mass beyond an old cut is measured, though the weights are all alike") {
   for (const double cut : {0.5, 1.0, 2.5}) {
-    const Carried carried = carry_gaussian(cut, cut_gaussian(7)).first;
-    CHECK_THAT(carried.ess, WithinAbs(8000, 1e-6));
-    CHECK_THAT(carried.beyond_share, WithinAbs(std::erfc(cut / std::numbers::sqrt2) / 2, 0.05));
-    CHECK(carried.obstacle.empty() == (cut > 2));
+    double mean_share = 0;  // One estimate scatters by 0.03.
+    for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+      const Carried carried = carry_gaussian(cut, cut_gaussian(7), seed).first;
+      CHECK_THAT(carried.ess, WithinAbs(8000, 1e-6));
+      CHECK(carried.obstacle.empty() == (cut > 2));
+      mean_share += carried.beyond_share / 8;
+    }
+    CHECK_THAT(mean_share, WithinAbs(std::erfc(cut / std::numbers::sqrt2) / 2, 0.05));
   }
 }
 
