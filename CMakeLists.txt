@@ -49,6 +49,11 @@ add_library(ligeia_plain OBJECT ${vector_sources}
   lib/data/catalog.cpp
   lib/likelihood/layout.cpp
   lib/likelihood/spin_columns.cpp
+  lib/simulate/amplitude.cpp
+  lib/simulate/antenna.cpp
+  lib/simulate/extrinsic_posterior.cpp
+  lib/simulate/intrinsic_posterior.cpp
+  lib/simulate/network.cpp
   samplers/adaptation.cpp
   samplers/carry.cpp
   samplers/classic_nested.cpp
@@ -97,7 +102,9 @@ add_library(ligeia SHARED
   lib/replay/recording.cpp
   lib/replay/replay.cpp
   lib/replay/trace.cpp
+  lib/simulate/network_observatory.cpp
   lib/simulate/simulate.cpp
+  lib/simulate/toy_observatory.cpp
   models/axis.cpp
   models/broken_power_law.cpp
   models/cosmology.cpp
@@ -243,6 +250,7 @@ target_sources(ligeia PRIVATE
   lib/analysis/scan.cpp
   lib/analysis/sweep.cpp
   lib/simulate/dark_mock.cpp
+  lib/simulate/network_files.cpp
   lib/simulate/simulate_files.cpp)
 
 include(cmake/unity.cmake)

@@ -1,8 +1,8 @@
 """Benchmarks of dark sirens. Each prints its figures, and fails if one misses its target."""
 
-import argparse
-import importlib
 import sys
+
+from parts import run_part
 
 PARTS = {
     "peer": "agreement and speed beside gwcosmo",
@@ -11,20 +11,5 @@ PARTS = {
     "posterior": "141 events with FullPop-4.0 and a DES-like survey",
 }
 
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    meanings = "; ".join(f"{name}: {meaning}" for name, meaning in PARTS.items())
-    parser.add_argument("part", nargs="?", default="peer", choices=PARTS, help=meanings)
-    rows = []
-    for row in importlib.import_module(f"dark_{parser.parse_args().part}").measure_all():
-        print(*row[:2], sep=": ", file=sys.stderr)
-        rows.append(row)
-    print()
-    for label, figure, met in rows:
-        print(f"{label:58}{figure}{'' if met else '   MISSED'}")
-    return 0 if all(met for _, _, met in rows) else 1
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_part("dark", PARTS))

@@ -8,18 +8,8 @@ from functools import partial
 
 import matplotlib.pyplot as plt
 import numpy as np
-from dark_mocks import (
-    FOLDER,
-    MODEL,
-    TRUTH,
-    Array,
-    Json,
-    Rows,
-    analysis,
-    build_prior,
-    ligeia,
-    simulate,
-)
+from dark_mocks import FOLDER, MODEL, TRUTH, analysis, build_prior
+from parts import Array, Json, Rows, ligeia, simulate
 from scipy import integrate, stats
 
 MOCKS = 100

@@ -1,22 +1,10 @@
 """What the benchmarks of dark sirens share."""
 
 import json
-import os
-import subprocess
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from likelihood import BUILD
-from numpy.typing import NDArray
-
-Array = NDArray[np.float64]
-Json = dict[str, Any]
-# A label, a figure, and whether it meets its target.
-Rows = Iterator[tuple[str, str, bool]]
+from parts import Json, Outcome, ligeia
 
 FOLDER = BUILD / "bench/dark"
 MODEL = {"mass": "power_law_peak", "rate": "power_law"}
@@ -30,32 +18,6 @@ DES_SCHECHTER = {
     "z0": 0.26, "p_phi": -0.12, "q_m": -1.2, "q_alpha": -0.3,
 }  # fmt: skip
 DES_FOOTPRINT = {"ra_deg": 30, "dec_deg": -35, "radius_deg": 40.4}
-
-
-@dataclass
-class Outcome:
-    output: str
-    seconds: float
-    megabytes: float
-
-
-def ligeia(command: str, config: Path, content: Json, *words: str | Path) -> Outcome:
-    """Writes a config, and runs the program on it in its folder."""
-    config.parent.mkdir(parents=True, exist_ok=True)
-    config.write_text(json.dumps(content))
-    start = time.perf_counter()
-    line = [BUILD / "bin/ligeia", command, config.name, *words]
-    with subprocess.Popen(line, cwd=config.parent, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"ligeia {command} {config} failed\n{output}")
-    return Outcome(output, time.perf_counter() - start, usage.ru_maxrss / 1000)
-
-
-def simulate(folder: Path, universe: Json) -> None:
-    ligeia("simulate", folder / "universe.json", universe, "-o", "mock", "--overwrite")
 
 
 def build_prior(folder: Path, config: Json, *words: str) -> tuple[Outcome, Json]:

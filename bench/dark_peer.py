@@ -14,23 +14,13 @@ import numpy as np
 import torch
 from astropy.io import fits
 from astropy.table import Table
-from dark_mocks import (
-    FOLDER,
-    MODEL,
-    TRUTH,
-    Array,
-    Json,
-    Rows,
-    analysis,
-    build_prior,
-    ligeia,
-    simulate,
-)
+from dark_mocks import FOLDER, MODEL, TRUTH, analysis, build_prior
 from gwcosmo.injections import injections_at_detector
 from gwcosmo.likelihood.dark_siren_likelihood import PixelatedGalaxyCatalogMultipleEventLikelihood
 from gwcosmo.prior.priors import BBH_powerlaw_gaussian
 from gwcosmo.utilities.cosmology import standard_cosmology
 from gwcosmo.utilities.host_galaxy_merger_relations import RedshiftEvolutionPowerLaw
+from parts import Array, Json, Rows, ligeia, simulate
 
 HERE = FOLDER / "peer"
 # gwcosmo takes seconds a pixel, so the sky is coarse, and the galaxies few and clumped.

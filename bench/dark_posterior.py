@@ -2,9 +2,10 @@
 
 import json
 
-from dark_mocks import DES_SCHECHTER, FOLDER, Rows, analysis, build_prior, ligeia, simulate
+from dark_mocks import DES_SCHECHTER, FOLDER, analysis, build_prior
 from dark_scale import LIMITS, prior, survey
 from likelihood import BENCH
+from parts import Rows, ligeia, simulate
 
 EXAMPLE = BENCH.parent / "examples/des/fullpop4.prior"
 MODEL = {"mass": "fullpop4", "secondary": "pairing", "rate": "madau_dickinson"}

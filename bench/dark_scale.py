@@ -2,17 +2,8 @@
 
 import shutil
 
-from dark_mocks import (
-    DES_FOOTPRINT,
-    DES_SCHECHTER,
-    FOLDER,
-    MODEL,
-    TRUTH,
-    Json,
-    Rows,
-    build_prior,
-    simulate,
-)
+from dark_mocks import DES_FOOTPRINT, DES_SCHECHTER, FOLDER, MODEL, TRUTH, build_prior
+from parts import Json, Rows, simulate
 
 # The magnitude limits that give just over 1e7 and 1e8 galaxies.
 LIMITS = (20.37, 25.3)

@@ -6,16 +6,12 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
+from parts import Json, Rows
 from posteriors import BUILD, MAX_SIGMA
-
-Json = dict[str, Any]
-Rows = Iterator[tuple[str, str, bool]]
 
 FOLDER = BUILD / "bench/robustness"
 MAX_CHECK_SECONDS = 600
@@ -82,8 +78,8 @@ def hold_left_out(run: str, count: int) -> Rows:
         )
 
 
-def simulate(name: str, injections: int) -> Json:
-    sizes = {"events": 80, "samples": 500, "injections": injections, "seed": 1}
+def simulate(name: str, injections: int, seed: int = 1) -> Json:
+    sizes = {"events": 80, "samples": 500, "injections": injections, "seed": seed}
     ligeia(
         "simulate", write("mock.json", {"model": MODEL, "parameters": TRUTH, **sizes}), "-o", name
     )
@@ -105,6 +101,8 @@ def on_mocks() -> Rows:
     no_peak = {**sound["priors"], "lambda_peak": 0, "mu_g": 34}
     cases = {
         "sound": (sound, None),
+        "sound_2": (simulate("ample_2", 100_000, seed=2), None),
+        "sound_3": (simulate("ample_3", 100_000, seed=3), None),
         "outlier": (with_outlier(sound), "outlier"),
         "few_injections": ({**simulate("few", 4000), "stability": {"rule": "none"}}, "injections"),
         "no_peak": ({**sound, "priors": no_peak}, "model"),

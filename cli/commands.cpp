@@ -203,7 +203,8 @@ int bench(const Arguments& arguments) {
 }
 
 int simulate(const Arguments& arguments) {
-  simulate_files(source_of(arguments), arguments.output, arguments.seed, arguments.overwrite);
+  simulate_files(source_of(arguments), arguments.output, arguments.seed, arguments.threads,
+                 arguments.overwrite);
   fmt::print("Wrote the mock to {}\n", arguments.output);
   return kDone;
 }

@@ -138,7 +138,7 @@ void add_commands(CLI::App& app, Arguments& arguments, Action& chosen) {
   add("bench", "Time one value and one NUTS step", commands::bench,
       kConfig | kLikelihood | kPoints);
   add("simulate", "Write a mock catalogue", commands::simulate,
-      kConfig | kSettings | kOutput | kSeed);
+      kConfig | kSettings | kOutput | kSeed | kThreads);
   add("galaxies", "Turn a galaxy survey into a redshift prior", commands::galaxies,
       kConfig | kSettings | kOutput | kSeed | kThreads);
   add("prepare", "Pack a config's data into two small files", commands::prepare,

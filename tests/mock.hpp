@@ -33,7 +33,8 @@ inline std::shared_ptr<const Catalog> mock_catalog() {
                               .parameters = mock_truth(),
                               .events = 12,
                               .samples = 500,
-                              .injections = 8000});
+                              .injections = 8000})
+                        .catalog;
   Random random{3};
   for (Event& event : catalog.events) add_isotropic_spins(event.samples, random);
   add_isotropic_spins(catalog.injections.found, random);

@@ -12,8 +12,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr double kOutlierSurprise = 3;
-/// In widths. One of N like events moves a mean by about 1 / sqrt(N).
-constexpr double kLeastOutlierShift = 0.5;
+/// In widths. One of N like events moves a mean by about 1 / sqrt(N), but a sound catalogue's
+/// heaviest, which sets an edge, by half a width.
+constexpr double kLeastOutlierShift = 1;
 constexpr double kOutlierSigmas = 5;
 constexpr double kMaxCutShift = 0.25;
 constexpr double kMaxShortfall = 4;

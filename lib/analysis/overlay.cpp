@@ -93,6 +93,11 @@ class Anchor {
     if (InputJson* priors = member(config, "priors")) {
       for (InputJson& prior : *priors) paths(member(prior, "table"));
     }
+    if (InputJson* network = member(config, "network")) {
+      if (InputJson* detectors = member(*network, "detectors")) {
+        for (InputJson& detector : *detectors) paths(member(detector, "noise_file"));
+      }
+    }
     if (InputJson* model = member(config, "model")) components(*model);
     if (InputJson* axes = member(config, "vary")) {
       for (InputJson& axis : *axes) {

@@ -49,15 +49,19 @@ bool starts_comment(const std::string& cell) {
   return cell.starts_with('#') && !error;
 }
 
-double to_number(std::string cell, char separator) {
-  if (cell.empty() || cell == "--" || same_name(cell, "null") || same_name(cell, "na"))
-    return kUnknown;
+std::optional<double> parse_number(std::string cell, char separator) {
   // Spreadsheets that separate by semicolons write decimal commas.
   if (separator == ';') std::ranges::replace(cell, ',', '.');
   double value = 0;
   const char* end = cell.data() + cell.size();
   const auto [stop, error] = std::from_chars(cell.data() + (cell[0] == '+' ? 1 : 0), end, value);
-  if (stop == end && error == std::errc()) return value;
+  return stop == end && error == std::errc() ? std::optional(value) : std::nullopt;
+}
+
+double to_number(const std::string& cell, char separator) {
+  if (cell.empty() || cell == "--" || same_name(cell, "null") || same_name(cell, "na"))
+    return kUnknown;
+  if (const auto value = parse_number(cell, separator)) return *value;
   throw InputError("{:?} is not a number; write one like 1234.5", cell.substr(0, 40));
 }
 
@@ -146,6 +150,24 @@ TextTable TextTable::without_header(const std::filesystem::path& file, Names nam
   table.names_ = std::move(names);
   table.words_ = std::move(words);
   return table;
+}
+
+TextTable TextTable::of_numbers(const std::filesystem::path& file, Names names) {
+  require_file(file);
+  TextTable table = without_header(file, std::move(names), {});
+  std::ifstream stream(file);
+  for (std::string line; table.header_line_ < kMaxTitleLines && read_line(stream, line);
+       ++table.header_line_) {
+    for (const char separator : {';', ',', ' '}) {
+      const Names cells = without_padding(split(line, table.separator_ = separator));
+      const auto is_number = [&](const std::string& cell) {
+        return parse_number(cell, separator).has_value();
+      };
+      if (cells.size() == table.names_.size() && std::ranges::all_of(cells, is_number))
+        return table;
+    }
+  }
+  throw InputError("no line holds just the numbers {}; check the file", listed(table.names_));
 }
 
 void TextTable::for_each_row(const std::function<void(std::size_t, const Names&)>& use) const {

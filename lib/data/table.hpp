@@ -45,6 +45,8 @@ class TextTable {
   /// One that is split by blanks. Cells that are among `words` stand for their numbers.
   static TextTable without_header(const std::filesystem::path& file, Names names,
                                   std::map<std::string, double> words);
+  /// One that starts at the first line of as many numbers as `names`, whatever comes before.
+  static TextTable of_numbers(const std::filesystem::path& file, Names names);
 
   /// An empty cell is NaN. The result refers to this table.
   [[nodiscard]] Table numbers() const;

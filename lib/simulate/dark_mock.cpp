@@ -1,6 +1,7 @@
 #include "dark_mock.hpp"
 
 #include "data/files.hpp"
+#include "directions.hpp"
 #include "galaxies/fits.hpp"
 #include "galaxies/sky_map.hpp"
 
@@ -14,40 +15,29 @@ constexpr std::size_t kBlockRows = 1 << 16;
 /// Hosts are chosen among this many mergers for each that is wanted.
 constexpr std::size_t kCandidatesEach = 25;
 
-/// The von Mises-Fisher distribution: a Gaussian on the sphere.
-struct Blur {
-  sky::Direction centre;
-  double sigma;
-
-  sky::Direction draw(Random& random) const {
-    const double drop =
-        -sigma * sigma * std::log1p(random.uniform() * std::expm1(-2 / (sigma * sigma)));
-    return step_from(centre, 2 * std::asin(std::sqrt(drop / 2)), random);
-  }
-
-  [[nodiscard]] SkyMap map() const {
-    std::vector<SkyMap::Cell> open(sky::pixel_count(0));
-    std::vector<SkyMap::Cell> cells;
-    for (sky::Pixel pixel = 0; pixel < sky::pixel_count(0); ++pixel) open[pixel].pixel = pixel;
-    while (!open.empty()) {
-      SkyMap::Cell cell = open.back();
-      open.pop_back();
-      const sky::Direction middle = sky::centre(cell.order, cell.pixel);
-      const double radius = sky::pixel_radius(cell.order);
-      const bool near = sky::angle_between(middle, centre) - radius < 5 * sigma;
-      if (near && radius > sigma / 4) {
-        for (sky::Pixel child = 0; child < 4; ++child)
-          open.push_back({4 * cell.pixel + child, cell.order + 1});
-        continue;
-      }
-      cell.probability =
-          near ? std::exp((middle.dot(centre) - 1) / (sigma * sigma)) * sky::pixel_area(cell.order)
-               : 0;
-      cells.push_back(cell);
+SkyMap map_of(const Blur& blur) {
+  const auto& [centre, sigma] = blur;
+  std::vector<SkyMap::Cell> open(sky::pixel_count(0));
+  std::vector<SkyMap::Cell> cells;
+  for (sky::Pixel pixel = 0; pixel < sky::pixel_count(0); ++pixel) open[pixel].pixel = pixel;
+  while (!open.empty()) {
+    SkyMap::Cell cell = open.back();
+    open.pop_back();
+    const sky::Direction middle = sky::centre(cell.order, cell.pixel);
+    const double radius = sky::pixel_radius(cell.order);
+    const bool near = sky::angle_between(middle, centre) - radius < 5 * sigma;
+    if (near && radius > sigma / 4) {
+      for (sky::Pixel child = 0; child < 4; ++child)
+        open.push_back({4 * cell.pixel + child, cell.order + 1});
+      continue;
     }
-    return SkyMap(cells);
+    cell.probability =
+        near ? std::exp((middle.dot(centre) - 1) / (sigma * sigma)) * sky::pixel_area(cell.order)
+             : 0;
+    cells.push_back(cell);
   }
-};
+  return SkyMap(cells);
+}
 
 std::vector<MockSurvey::Host> write_survey(const MockSurvey& survey,
                                            const std::vector<double>& redshifts, std::size_t count,
@@ -74,8 +64,8 @@ std::vector<MockSurvey::Host> write_survey(const MockSurvey& survey,
 
 }  // namespace
 
-Catalog simulate_dark(const Simulation& simulation, const MockSurvey& survey, double sky_error,
-                      const fs::path& folder) {
+Mock simulate_dark(const Simulation& simulation, const MockSurvey& survey, double sky_error,
+                   const fs::path& folder) {
   std::vector<MockSurvey::Host> hosts;
   const auto choose = [&](const std::vector<double>& redshifts) {
     replace_file(folder / "survey.fits", [&](const fs::path& partial) {
@@ -97,7 +87,7 @@ Catalog simulate_dark(const Simulation& simulation, const MockSurvey& survey, do
     }
     fs::create_directories(folder / "sky_maps");
     replace_file(folder / "sky_maps" / (event.name + ".fits"),
-                 [&](const fs::path& partial) { blur.map().write(partial); });
+                 [&](const fs::path& partial) { map_of(blur).write(partial); });
   };
   return simulate(simulation, {kCandidatesEach * simulation.events, choose, locate});
 }

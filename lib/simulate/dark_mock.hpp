@@ -7,7 +7,7 @@ namespace ligeia {
 
 /// A mock whose mergers lie in a survey's galaxies, and have sky positions with an error of
 /// `sky_error` radians at the threshold. Writes survey.fits and sky_maps/ to `folder`.
-Catalog simulate_dark(const Simulation& simulation, const MockSurvey& survey, double sky_error,
-                      const std::filesystem::path& folder);
+Mock simulate_dark(const Simulation& simulation, const MockSurvey& survey, double sky_error,
+                   const std::filesystem::path& folder);
 
 }  // namespace ligeia

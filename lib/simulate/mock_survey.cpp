@@ -6,6 +6,8 @@
 
 #include "ligeia/core/error.hpp"
 
+#include "directions.hpp"
+
 namespace ligeia {
 namespace {
 
@@ -59,13 +61,6 @@ class Depths {
 };
 
 }  // namespace
-
-Direction step_from(const Direction& from, double angle, Random& random) {
-  const Direction across = from.unitOrthogonal();
-  const double bearing = 2 * kPi * random.uniform();
-  return std::cos(angle) * from +
-         std::sin(angle) * (std::cos(bearing) * across + std::sin(bearing) * from.cross(across));
-}
 
 void MockSurvey::for_each_galaxy(const std::function<void(const Member&)>& use) const {
   const Depths depths(*this);

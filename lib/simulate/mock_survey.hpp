@@ -48,7 +48,4 @@ struct MockSurvey {
       const std::function<void(const Member&)>& observe) const;
 };
 
-/// A direction `angle` radians from `from`, at a random bearing.
-sky::Direction step_from(const sky::Direction& from, double angle, Random& random);
-
 }  // namespace ligeia

@@ -4,245 +4,218 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ligeia/core/error.hpp"
-#include "ligeia/core/random.hpp"
+#include "ligeia/core/parallel.hpp"
 #include "ligeia/models/shapes.hpp"
-#include "ligeia/samplers/prior.hpp"
+#include "likelihood/direct.hpp"
+#include "observatory.hpp"
 
 namespace ligeia {
 namespace {
 
-constexpr double kThreshold = 9;
-/// Weaker signals would need a five-sigma fluctuation to be found, and are not drawn.
-constexpr double kLeastSnr = kThreshold - 5;
-/// Measurement errors at the threshold. They fall as one over the observed SNR.
-constexpr double kLogChirpError = 0.08;
-constexpr double kRatioError = 0.2;
-constexpr double kProjectionError = 0.15;
-constexpr double kExtraError = 0.1;  ///< Of a further column, as a share of its range.
+/// Of a further column at the threshold, as a share of its range.
+constexpr double kExtraError = 0.1;
+constexpr std::size_t kCandidateBatch = 20'000;
+constexpr int kMaxCandidateBatches = 5000;
+/// Injections are drawn in blocks with streams of their own, so that threads do not change them.
+constexpr std::size_t kInjectionBlock = 1 << 16;
 
-constexpr std::size_t kBatch = 20'000;
-constexpr int kMaxBatches = 5000;
+enum Stream : std::uint8_t { kInjections, kCandidates, kChoice, kPosteriors, kTimes };
 
-enum Stream : std::uint8_t { kInjections, kCandidates, kChoice, kPosteriors };
-
-/// In the detector frame.
-struct Source {
-  double mass_1 = 0;
-  double ratio = 0;
-  double distance = 0;
-  double projection = 0;  ///< The amplitude over that of a best-oriented source.
-  double observed_snr = 0;
-  double draw_density = 0;     ///< In (m1, m2, D).
-  std::vector<double> extras;  ///< Scaled to [0, 1], on which they are drawn uniformly.
-};
-
-double chirp_over_primary(double ratio) { return std::pow(ratio, 0.6) / std::pow(1 + ratio, 0.2); }
-
-/// The distance in Mpc at which a best-oriented source has an SNR of 1. It grows as an inspiral's
-/// does, until mergers sink below the detector's band.
-double reach(double chirp_mass) {
-  return 3500 * std::pow(chirp_mass, 5.0 / 6) / std::sqrt(1 + std::pow(chirp_mass / 60, 3));
+/// Wide enough for analyses whose priors reach well beyond the truth.
+Distribution spanning_log_masses(const Model& model, const Parameters& parameters) {
+  const Tensor knots = model.mass_knots(parameters).clamp_min(kLeastMass);
+  const double low = std::log(std::min(2.0, knots.min().item<double>() / 2));
+  const double high = std::log(std::max(1000.0, 6 * knots.max().item<double>()));
+  return {.kind = Distribution::Kind::normal,
+          .low = low,
+          .high = high,
+          .mean = (low + high) / 2,
+          .sigma = (high - low) / 6};
 }
 
-/// Beta(2, 4), near a real detector's distribution: the second smallest of five uniform numbers.
-double draw_projection(Random& random) {
-  std::array<double, 5> values{};
-  std::ranges::generate(values, [&] { return random.uniform(); });
-  std::ranges::sort(values);
-  return values[1];
+void set_row(MergerSamples& samples, std::size_t row, const Binary& binary) {
+  samples.mass_1[row] = binary.mass_1;
+  samples.mass_2[row] = binary.mass_1 * binary.ratio;
+  samples.distance[row] = binary.distance;
+  samples.prior[row] = binary.draw_density;
+  if (!samples.has_spins()) return;
+  samples.a_1[row] = binary.spins[0];
+  samples.a_2[row] = binary.spins[1];
+  samples.cos_tilt_1[row] = binary.cos_tilts[0];
+  samples.cos_tilt_2[row] = binary.cos_tilts[1];
 }
 
-/// Draws sources that span any population within a range of masses, until one is found.
-class Detector {
+void set_extra(ExtraColumn& extra, std::size_t row, double share) {
+  extra.values[row] = std::lerp(extra.column.low, extra.column.high, share);
+}
+
+void set_source(MergerSamples& samples, std::size_t row, const Source& source) {
+  set_row(samples, row, source);
+  for (std::size_t k = 0; k < source.extras.size(); ++k)
+    set_extra(samples.extras[k], row, source.extras[k]);
+}
+
+class Simulator {
  public:
-  Detector(Distribution log_masses, const Simulation& simulation, Stream stream)
-      : log_masses_(std::move(log_masses)),
-        sensitivity_(simulation.sensitivity),
-        extras_(simulation.model.columns().size()),
-        random_{simulation.seed, stream} {}
+  explicit Simulator(const Simulation& simulation)
+      : simulation_(simulation),
+        population_{.model = simulation.model, .fixed = simulation.parameters},
+        observatory_(simulation.network ? network_observatory(*simulation.network)
+                                        : toy_observatory(simulation.sensitivity)),
+        log_masses_(spanning_log_masses(simulation.model, population_.at(no_point_))),
+        extras_(simulation.model.columns().size()) {}
 
-  Source next_found() {
-    Source source;
-    // The distance over the greatest one drawn for these masses, uniform in volume.
-    double depth = 0;
-    for (; source.observed_snr <= kThreshold; ++generated_) {
-      depth = std::cbrt(random_.uniform());
-      source.projection = draw_projection(random_);
-      source.observed_snr = source.projection * kLeastSnr / depth + random_.normal();
+  Mock run(const Placing& placing) {
+    std::vector<Source> sources = draw_events(std::max(simulation_.events, placing.candidates));
+    if (placing.choose) sources = place(sources, placing);
+    Mock mock;
+    Catalog& catalog = mock.catalog;
+    catalog.events.resize(sources.size());
+    parallel_for(sources.size(), simulation_.threads, [&](std::size_t number) {
+      catalog.events[number] = {.name = fmt::format("event_{:05}", number),
+                                .samples = measure(sources[number], number)};
+    });
+    catalog.sources = blank_samples(sources.size());
+    Random times{simulation_.seed, kTimes};
+    for (std::size_t number = 0; const Source& source : sources) {
+      set_source(catalog.sources, number, source);
+      observatory_->describe(source, times, mock);
+      if (placing.locate) placing.locate(number, looseness(source), catalog.events[number]);
+      ++number;
     }
-    const double log_mass = log_masses_.quantile(random_.uniform());
-    source.mass_1 = std::exp(log_mass);
-    source.ratio = std::sqrt(random_.uniform());
-    const double limit =
-        sensitivity_ * reach(source.mass_1 * chirp_over_primary(source.ratio)) / kLeastSnr;
-    source.distance = depth * limit;
-    source.draw_density = std::exp(log_masses_.log_density(log_mass) - 2 * log_mass) *
-                          (2 * source.ratio) * (3 * depth * depth / limit);
-    for (std::size_t k = 0; k < extras_; ++k) source.extras.push_back(random_.uniform());
+    catalog.injections = draw_injections();
+    return mock;
+  }
+
+ private:
+  [[nodiscard]] MergerSamples blank_samples(std::size_t count) const {
+    MergerSamples samples;
+    for (auto* column : {&samples.mass_1, &samples.mass_2, &samples.distance, &samples.prior})
+      column->resize(count);
+    for (auto* column : {&samples.a_1, &samples.a_2, &samples.cos_tilt_1, &samples.cos_tilt_2})
+      column->resize(simulation_.model.has_spins() ? count : 0);
+    for (const Column& column : simulation_.model.columns()) {
+      samples.extras.push_back(
+          {column, std::vector<double>(count), std::vector(count, 1 / column.width())});
+    }
+    return samples;
+  }
+
+  Source next_found(Random& random, double& generated) const {
+    Source source = observatory_->next_found(log_masses_, random, generated);
+    for (std::size_t k = 0; k < extras_; ++k) source.extras.push_back(random.uniform());
     return source;
   }
 
-  [[nodiscard]] double generated() const { return generated_; }
+  [[nodiscard]] double looseness(const Source& source) const {
+    return observatory_->threshold() / source.observed_snr;
+  }
 
- private:
+  /// Thins found sources to the population.
+  std::vector<Source> draw_events(std::size_t count) {
+    Random random{simulation_.seed, kCandidates};
+    Random choice{simulation_.seed, kChoice};
+    const auto batch = std::make_shared<Catalog>();
+    batch->injections.found = blank_samples(kCandidateBatch);
+    std::vector<Source> sources(kCandidateBatch);
+    Sieve<Source> sieve;
+    double generated = 0;
+    double total = 0;
+    for (int round = 0; sieve.size() < count; ++round) {
+      if (round == kMaxCandidateBatches || (round == 4 && total == 0)) {
+        throw InputError(
+            "only {} of {} found sources fit this population; check the parameters, or ask for "
+            "fewer events",
+            sieve.size(), round * kCandidateBatch);
+      }
+      for (std::size_t i = 0; i < kCandidateBatch; ++i)
+        set_source(batch->injections.found, i, sources[i] = next_found(random, generated));
+      const Tensor weights =
+          direct_weights(population_, batch, no_point_, simulation_.threads, true)[0].contiguous();
+      total += weights.sum().item<double>();
+      for (std::size_t i = 0; i < kCandidateBatch; ++i)
+        sieve.offer(sources[i], weights.const_data_ptr<double>()[i], choice);
+    }
+    mean_weight_ = total / generated;
+    std::vector<Source> events(count);
+    for (std::size_t i = 0; i < count; ++i) events[i] = sieve[i];
+    return events;
+  }
+
+  [[nodiscard]] std::vector<Source> place(const std::vector<Source>& candidates,
+                                          const Placing& placing) const {
+    std::vector<double> values(candidates.size());
+    std::ranges::transform(candidates, values.begin(), &Source::distance);
+    const Tensor redshifts = simulation_.model
+                                 .distance_factor(population_.at(no_point_),
+                                                  at::tensor(values, at::kDouble), kExactIntervals)
+                                 .log1p_z.expm1();
+    std::copy_n(redshifts.const_data_ptr<double>(), values.size(), values.begin());
+    std::vector<Source> placed;
+    for (const auto& [candidate, redshift] : placing.choose(values))
+      placed.emplace_back(candidates[candidate]).distance *= redshift / values[candidate];
+    return placed;
+  }
+
+  [[nodiscard]] MergerSamples measure(const Source& truth, std::size_t number) const {
+    MergerSamples samples = blank_samples(simulation_.samples);
+    Random random{simulation_.seed, kPosteriors, number};
+    std::size_t next = 0;
+    observatory_->measure(truth, samples.size(), random,
+                          [&](const Binary& sample) { set_row(samples, next++, sample); });
+    for (std::size_t k = 0; k < extras_; ++k) {
+      const Distribution posterior =
+          observe(truth.extras[k], kExtraError * looseness(truth), random, {.low = 0, .high = 1});
+      for (std::size_t row = 0; row < samples.size(); ++row)
+        set_extra(samples.extras[k], row, posterior.quantile(random.uniform()));
+    }
+    return samples;
+  }
+
+  [[nodiscard]] Injections draw_injections() const {
+    const std::size_t count = simulation_.injections;
+    Injections injections{.found = blank_samples(count), .analysis_years = 1};
+    std::vector<double> generated((count + kInjectionBlock - 1) / kInjectionBlock);
+    parallel_for(generated.size(), simulation_.threads, [&](std::size_t block) {
+      const std::size_t first = block * kInjectionBlock;
+      Random random{simulation_.seed, kInjections + first};
+      double tried = 0;
+      for (std::size_t row = first; row < std::min(count, first + kInjectionBlock); ++row)
+        set_source(injections.found, row, next_found(random, tried));
+      generated[block] = tried;
+    });
+    injections.generated = std::reduce(generated.begin(), generated.end());
+    if (simulation_.model.poisson) {
+      injections.analysis_years =
+          static_cast<double>(simulation_.events) /
+          (simulation_.parameters.at("R0") * injections.exposure() * mean_weight_);
+    }
+    return injections;
+  }
+
+  const Simulation& simulation_;
+  Tensor no_point_ = at::zeros({1, 0}, at::kDouble);
+  Population population_;
+  std::unique_ptr<Observatory> observatory_;
   Distribution log_masses_;
-  double sensitivity_;
   std::size_t extras_;
-  Random random_;
-  double generated_ = 0;
+  double mean_weight_ = 0;  ///< Of a generated source.
 };
-
-MergerSamples no_samples(const Model& model) {
-  MergerSamples samples;
-  for (const Column& column : model.columns()) samples.extras.push_back({column});
-  return samples;
-}
-
-void append(MergerSamples& samples, const Source& source) {
-  samples.mass_1.push_back(source.mass_1);
-  samples.mass_2.push_back(source.mass_1 * source.ratio);
-  samples.distance.push_back(source.distance);
-  samples.prior.push_back(source.draw_density);
-  for (std::size_t k = 0; k < samples.extras.size(); ++k) {
-    auto& [column, values, prior] = samples.extras[k];
-    values.push_back(std::lerp(column.low, column.high, source.extras[k]));
-    prior.push_back(1 / column.width());
-  }
-}
-
-/// Thins found sources to the population by rejection. Each gets the key weight / U(0, 1), and
-/// those with keys above the greatest weight are the accepted ones.
-std::vector<Source> draw_events(const Simulation& simulation, const Parameters& parameters,
-                                const Distribution& log_masses, std::size_t count) {
-  Detector detector(log_masses, simulation, kCandidates);
-  Random random{simulation.seed, kChoice};
-  std::vector<std::pair<double, Source>> accepted;
-  double greatest = 0;
-  for (int batch = 0; accepted.size() < count; ++batch) {
-    if (batch == kMaxBatches || (batch == 4 && greatest == 0)) {
-      throw InputError(
-          "only {} of {} found sources fit this population; check the parameters, or ask for "
-          "fewer events",
-          accepted.size(), batch * kBatch);
-    }
-    std::vector<Source> sources(kBatch);
-    MergerSamples samples;
-    std::vector<double> extras;
-    for (Source& source : sources) {
-      append(samples, source = detector.next_found());
-      extras.insert(extras.end(), source.extras.begin(), source.extras.end());
-    }
-    const auto column = [](const std::vector<double>& v) { return at::tensor(v, at::kDouble); };
-    const Tensor properties = extras.empty() ? Tensor() : column(extras).view({kBatch, -1}).t();
-    const Tensor weights = simulation.model.detector_density(
-                               parameters, column(samples.mass_1), column(samples.mass_2),
-                               column(samples.distance), properties)[0] /
-                           column(samples.prior);
-    greatest = std::max(greatest, weights.max().item<double>());
-    for (std::size_t i = 0; i < kBatch; ++i) {
-      accepted.emplace_back(weights.const_data_ptr<double>()[i] / random.uniform(), sources[i]);
-    }
-    std::erase_if(accepted, [&](const auto& entry) { return !(entry.first > greatest); });
-  }
-  std::vector<Source> events(count);
-  for (std::size_t i = 0; i < events.size(); ++i) events[i] = accepted[i].second;
-  return events;
-}
-
-std::vector<Source> place(const std::vector<Source>& candidates, const Placing& placing,
-                          const Model& model, const Parameters& parameters) {
-  std::vector<double> values(candidates.size());
-  std::ranges::transform(candidates, values.begin(), &Source::distance);
-  const Tensor redshifts =
-      model.distance_factor(parameters, at::tensor(values, at::kDouble), kExactIntervals)
-          .log1p_z.expm1();
-  std::copy_n(redshifts.const_data_ptr<double>(), values.size(), values.begin());
-  std::vector<Source> placed;
-  for (const auto& [candidate, redshift] : placing.choose(values))
-    placed.emplace_back(candidates[candidate]).distance *= redshift / values[candidate];
-  return placed;
-}
-
-/// Adds Gaussian noise to ln(chirp mass), ratio and projection, and draws exactly from the
-/// posterior under a prior that is flat in the first two and in the SNR. Further columns are like
-/// the ratio.
-MergerSamples measure(const Source& truth, const Simulation& simulation, Random random) {
-  const double looseness = kThreshold / truth.observed_snr;
-  const auto observe = [&](double value, double error, Distribution range = {}) {
-    range.kind = Distribution::Kind::normal;
-    range.sigma = error * looseness;
-    range.mean = value + range.sigma * random.normal();
-    return range;
-  };
-  const Distribution log_chirp =
-      observe(std::log(truth.mass_1 * chirp_over_primary(truth.ratio)), kLogChirpError);
-  const Distribution ratio = observe(truth.ratio, kRatioError, {.low = 0, .high = 1});
-  const Distribution projection =
-      observe(truth.projection, kProjectionError, {.low = 0, .high = 1});
-  const Distribution snr{.kind = Distribution::Kind::normal, .low = 0, .mean = truth.observed_snr};
-
-  std::vector<Distribution> extras;
-  for (const double value : truth.extras)
-    extras.push_back(observe(value, kExtraError, {.low = 0, .high = 1}));
-
-  const auto beta_shape = [](double x) { return x * std::pow(1 - x, 3); };
-  MergerSamples samples = no_samples(simulation.model);
-  while (samples.size() < simulation.samples) {
-    Source sample{.projection = projection.quantile(random.uniform())};
-    if (random.uniform() * beta_shape(0.25) > beta_shape(sample.projection)) continue;
-    const double chirp_mass = std::exp(log_chirp.quantile(random.uniform()));
-    const double loudness = snr.quantile(random.uniform());
-    sample.ratio = ratio.quantile(random.uniform());
-    sample.mass_1 = chirp_mass / chirp_over_primary(sample.ratio);
-    sample.distance = sample.projection * simulation.sensitivity * reach(chirp_mass) / loudness;
-    // The Jacobian from (ln chirp mass, ratio, SNR) to (m1, m2, D).
-    sample.draw_density = loudness / (sample.distance * sample.mass_1 * sample.mass_1);
-    for (const Distribution& extra : extras)
-      sample.extras.push_back(extra.quantile(random.uniform()));
-    append(samples, sample);
-  }
-  return samples;
-}
 
 }  // namespace
 
-Catalog simulate(const Simulation& simulation, const Placing& placing) {
-  if (simulation.model.subpopulations.empty() || simulation.model.has_spins()) {
-    throw InputError("model: a mock needs a mass, and has no spins; change the model");
-  }
-  const Parameters parameters(at::zeros({1, 0}, at::kDouble), {}, simulation.parameters);
-  // Wide enough for analyses whose priors reach well beyond the truth.
-  const Tensor knots = simulation.model.mass_knots(parameters).clamp_min(kLeastMass);
-  const double low = std::log(std::min(2.0, knots.min().item<double>() / 2));
-  const double high = std::log(std::max(1000.0, 6 * knots.max().item<double>()));
-  const Distribution log_masses{.kind = Distribution::Kind::normal,
-                                .low = low,
-                                .high = high,
-                                .mean = (low + high) / 2,
-                                .sigma = (high - low) / 6};
-  Catalog catalog;
-  std::vector<Source> sources = draw_events(simulation, parameters, log_masses,
-                                            std::max(simulation.events, placing.candidates));
-  if (placing.choose) sources = place(sources, placing, simulation.model, parameters);
-  for (const Source& source : sources) {
-    const std::size_t number = catalog.events.size();
-    catalog.events.push_back(
-        {.name = fmt::format("event_{:05}", number),
-         .samples = measure(source, simulation, {simulation.seed, kPosteriors, number})});
-    append(catalog.sources, source);
-    if (placing.locate)
-      placing.locate(number, kThreshold / source.observed_snr, catalog.events.back());
-  }
-  Detector detector(log_masses, simulation, kInjections);
-  Injections& injections = catalog.injections;
-  injections.found = no_samples(simulation.model);
-  while (injections.found.size() < simulation.injections)
-    append(injections.found, detector.next_found());
-  injections.generated = detector.generated();
-  injections.analysis_years = 1;
-  return catalog;
+Mock simulate(const Simulation& simulation, const Placing& placing) {
+  if (simulation.model.subpopulations.empty())
+    throw InputError("model: a mock needs a mass; change the model");
+  if (simulation.model.has_spins() && !simulation.network)
+    throw InputError(
+        "model: the toy detector measures no spins; add a network, or change the model");
+  if (simulation.network && placing.choose)
+    throw InputError("galaxies: only the toy detector has them; leave them or the network out");
+  return Simulator(simulation).run(placing);
 }
 
 }  // namespace ligeia

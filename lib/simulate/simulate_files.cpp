@@ -8,6 +8,7 @@
 #include "data/files.hpp"
 #include "ligeia/data/sources.hpp"
 #include "ligeia/simulate/simulate.hpp"
+#include "network_files.hpp"
 
 namespace ligeia {
 namespace {
@@ -18,8 +19,8 @@ constexpr std::size_t kMaxSamples = 200'000'000;
 constexpr int kTruthFormatVersion = 1;
 
 Simulation interpret(const Field& root, const ConfigSource& source) {
-  root.allow_only({"model", "parameters", "events", "samples", "injections", "sensitivity",
-                   "galaxies", "seed"});
+  root.allow_only({"model", "parameters", "events", "samples", "injections", "network",
+                   "sensitivity", "galaxies", "seed"});
   nlohmann::ordered_json resolved;
   Simulation simulation{.model = read_model(root.at("model"), source, resolved).model};
   const Declaration declared = simulation.model.declaration();
@@ -34,8 +35,13 @@ Simulation interpret(const Field& root, const ConfigSource& source) {
   }
   if (const auto field = root.find("injections"))
     simulation.injections = field->whole(1, kMaxSamples);
-  if (const auto field = root.find("sensitivity"))
+  if (const auto field = root.find("network"))
+    simulation.network = read_network(*field, source.file.parent_path());
+  if (const auto field = root.find("sensitivity")) {
+    if (simulation.network)
+      field->fail("it scales the toy detector; give a network's detectors a range instead");
     simulation.sensitivity = field->between(1e-3, 100);
+  }
   if (const auto field = root.find("seed")) simulation.seed = field->seed();
   return simulation;
 }
@@ -105,7 +111,7 @@ nlohmann::ordered_json describe_truth(const Simulation& simulation, const Catalo
 }  // namespace
 
 void simulate_files(const ConfigSource& source, const fs::path& folder,
-                    std::optional<std::uint64_t> seed, bool overwrite) {
+                    std::optional<std::uint64_t> seed, int threads, bool overwrite) {
   const fs::path& config = source.file;
   std::optional<Sky> sky;
   const Simulation simulation = in_context(config.string(), [&] {
@@ -113,6 +119,7 @@ void simulate_files(const ConfigSource& source, const fs::path& folder,
     const Field root(content);
     Simulation read = interpret(root, source);
     read.seed = seed.value_or(read.seed);
+    read.threads = threads;
     if (root.find("galaxies")) sky = read_sky(root, read);
     return read;
   });
@@ -121,12 +128,13 @@ void simulate_files(const ConfigSource& source, const fs::path& folder,
   if (!overwrite && sky && (fs::exists(folder / "survey.fits") || fs::exists(folder / "sky_maps")))
     throw InputError("{}: it holds a survey; choose another folder, or add --overwrite",
                      folder.string());
-  const Catalog catalog = in_context(config.string(), [&] {
+  const Mock mock = in_context(config.string(), [&] {
     return sky ? simulate_dark(simulation, sky->survey, sky->error_degrees * sky::kDegree, folder)
                : simulate(simulation);
   });
-  write_catalog(catalog, folder);
-  replace_file(folder / "truth.json", describe_truth(simulation, catalog).dump() + "\n");
+  write_catalog(mock.catalog, folder);
+  if (simulation.network) write_for_bilby(mock, *simulation.network, folder);
+  replace_file(folder / "truth.json", describe_truth(simulation, mock.catalog).dump() + "\n");
 }
 
 }  // namespace ligeia

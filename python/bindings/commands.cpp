@@ -126,7 +126,7 @@ void bind_commands(py::module_& module) {
   module.def("simulate",
              [](const ConfigSource& source, const fs::path& folder, Seed seed, bool overwrite) {
                const LongJob job;
-               simulate_files(source, folder, seed, overwrite);
+               simulate_files(source, folder, seed, available_threads(), overwrite);
              });
   module.def("galaxies", [](const ConfigSource& source, const fs::path& folder, Seed seed,
                             int threads, bool overwrite) {
