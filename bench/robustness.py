@@ -78,11 +78,10 @@ def hold_left_out(run: str, count: int) -> Rows:
         )
 
 
-def simulate(name: str, injections: int, seed: int = 1) -> Json:
+def simulate(name: str, injections: int, seed: int = 1, **changes: float) -> Json:
     sizes = {"events": 80, "samples": 500, "injections": injections, "seed": seed}
-    ligeia(
-        "simulate", write("mock.json", {"model": MODEL, "parameters": TRUTH, **sizes}), "-o", name
-    )
+    universe = {"model": MODEL, "parameters": TRUTH | changes, **sizes}
+    ligeia("simulate", write("mock.json", universe), "-o", name)
     files = {key: f"{name}/{key}.h5" for key in ("events", "injections")}
     return {**files, "model": MODEL, "priors": {**TRUTH, **FREE}, "sampler": SAMPLER, "seed": 1}
 
@@ -103,7 +102,8 @@ def on_mocks() -> Rows:
         "sound": (sound, None),
         "sound_2": (simulate("ample_2", 100_000, seed=2), None),
         "sound_3": (simulate("ample_3", 100_000, seed=3), None),
-        "outlier": (with_outlier(sound), "outlier"),
+        # A flatter spectrum shows its edge, so that a heavier event contradicts it.
+        "outlier": (with_outlier(simulate("flat", 100_000, alpha=2)), "outlier"),
         "few_injections": ({**simulate("few", 4000), "stability": {"rule": "none"}}, "injections"),
         "no_peak": ({**sound, "priors": no_peak}, "model"),
     }

@@ -19,7 +19,7 @@ constexpr double kOutlierSigmas = 5;
 constexpr double kMaxCutShift = 0.25;
 constexpr double kMaxShortfall = 4;
 /// Posterior predictive p-values avoid the ends, so this is rarer than it looks.
-constexpr double kLeastP = 0.025;
+constexpr double kLeastP = 0.05;
 constexpr std::size_t kListedEvents = 8;
 
 std::string spaced(const std::string& key) { return boost::replace_all_copy(key, "_", " "); }
