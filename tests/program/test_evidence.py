@@ -6,17 +6,24 @@ import arviz as az
 import h5py
 import numpy as np
 import pytest
+from conftest import Program
 
 NESTED = {"name": "nested", "live_points": 400, "min_ess": 3000}
 CLASSIC = {"name": "nested", "variant": "classic", "live_points": 400}
 
 
-@pytest.fixture
-def cut_config(ligeia, config):
-    """An analysis whose cut takes much of the prior, and its ln Z, F and mean H0 by quadrature."""
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory, small_mock):
     centres = (np.arange(80) + 0.5) / 80
     points = [{"H0": 20 + 120 * a, "mmax": 50 + 70 * b} for a in centres for b in centres]
-    results = ligeia.evaluate(config, points)
+    config = {**small_mock, "priors": {**small_mock["priors"], "H0": [20, 140], "mmax": [50, 120]}}
+    return points, Program(tmp_path_factory.mktemp("grid")).evaluate(config, points)
+
+
+@pytest.fixture
+def cut_config(config, grid):
+    """An analysis whose cut takes much of the prior, and its ln Z, F and mean H0 by quadrature."""
+    points, results = grid
     variance = np.array([r["variance"] or np.inf for r in results])
     config["stability"] = {"max_variance": np.quantile(variance, 0.4)}
     stable = variance <= config["stability"]["max_variance"]

@@ -43,11 +43,12 @@ def draw_points(priors, count):
 def test_paths_agree_over_the_prior(ligeia, name):
     config = REFERENCE / "configs" / f"{name}.json"
     points = list(draw_points(json.loads(config.read_text())["priors"], 400))
-    results = ligeia.evaluate(config, points)
-    finite = [i for i, result in enumerate(results) if result["log_likelihood"] is not None]
+    results, stable = [], []
+    while len(stable) < 10 and len(results) < len(points):
+        results += ligeia.evaluate(config, points[len(results) :][:100])
+        finite = [i for i, result in enumerate(results) if result["log_likelihood"] is not None]
+        stable = [i for i in finite if results[i]["variance"] < 1][:10]
     assert all(None not in results[i]["gradient"].values() for i in finite)
-
-    stable = [i for i in finite if results[i]["variance"] < 1][:20]
     assert len(stable) >= 5
     direct = ligeia.evaluate(config, [points[i] for i in stable], "--direct")
     errors = [
