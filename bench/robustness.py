@@ -65,7 +65,7 @@ def hold_reweighted(run: str, setting: str) -> Rows:
 
 def hold_left_out(run: str, count: int) -> Rows:
     mean, width, error = moments(run)["H0"]
-    events = sorted(read(f"{run}/check.json")["events"], key=lambda event: -abs(event["shift"]))
+    events = sorted(read(f"{run}/check.json")["events"], key=lambda event: -event["surprise"])
     for event in events[:count]:
         other, _, its_error = moments(rerun(run, f"events.exclude={event['event']}"))["H0"]
         shift = (other - mean) / width
@@ -103,7 +103,7 @@ def on_mocks() -> Rows:
         "sound_2": (simulate("ample_2", 100_000, seed=2), None),
         "sound_3": (simulate("ample_3", 100_000, seed=3), None),
         # A flatter spectrum shows its edge, so that a heavier event contradicts it.
-        "outlier": (with_outlier(simulate("flat", 100_000, alpha=2)), "outlier"),
+        "outlier": (with_outlier(simulate("flat", 100_000, alpha=0.5)), "outlier"),
         "few_injections": ({**simulate("few", 4000), "stability": {"rule": "none"}}, "injections"),
         "no_peak": ({**sound, "priors": no_peak}, "model"),
     }

@@ -5,10 +5,10 @@
 namespace ligeia {
 
 enum ExitStatus : std::uint8_t {
-  kDone,
-  kFault,
-  kBadInput,
-  kNotConverged,
+  kDone = 0,
+  kFault = 1,
+  kBadInput = 2,
+  kNotConverged = 3,
   kPaused = 85,     ///< As HTCondor's self-checkpointing jobs usually end.
   kSignalled = 128  ///< Plus the signal's number.
 };

@@ -53,7 +53,8 @@ MatrixXd map_rows(MatrixXd rows, const Map& map) {
 
 double share_of_prior_beyond(const Prior& from, const Prior& to, Random& random) {
   double beyond = 0;
-  for (int i = 0; i < kPriorDraws; ++i) beyond += std::isinf(from.log_density(to.draw(random)));
+  for (int i = 0; i < kPriorDraws; ++i)
+    beyond += std::isinf(from.log_density(to.draw(random))) ? 1 : 0;
   return beyond / kPriorDraws;
 }
 

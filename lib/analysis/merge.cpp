@@ -67,8 +67,8 @@ MatrixXd stack(const Runs& runs, const Values& values) {
 }
 
 /// The weighted mean. Its error grows if the values scatter more than theirs allow.
-Measured average(const Runs& runs, Measured Evidence::* which) {
-  const auto part = [&](double Measured::* field) {
+Measured average(const Runs& runs, Measured Evidence::*which) {
+  const auto part = [&](double Measured::*field) {
     return collect(runs, [&](const FinishedRun& run) {
       return run.samples.evidence.value_or(Evidence()).*which.*field;
     });
@@ -123,7 +123,8 @@ Samples join_samples(const Runs& runs) {
   }
   if (runs[0].samples.resampled_ess) {
     // Each chain has the same weight, and no more effective draws than it is long.
-    const auto length = static_cast<double>(samples.points.rows() / samples.chains);
+    const auto length =
+        static_cast<double>(samples.points.rows()) / static_cast<double>(samples.chains);
     const ArrayXd inverses = collect(runs, [&](const FinishedRun& run) {
       const auto chains = static_cast<double>(run.samples.chains);
       return chains / std::min(run.samples.least_ess() / chains, length);

@@ -1,6 +1,7 @@
 #include "overlay.hpp"
 
 #include <boost/algorithm/string.hpp>
+#include <ranges>
 
 #include "json_input.hpp"
 #include "ligeia/analysis/config_source.hpp"
@@ -12,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 using InputJson = nlohmann::json;
 
-constexpr int kMaxBases = 16;
+constexpr std::size_t kMaxBases = 16;
 
 /// Null if `object` is none, or lacks the key in any letter case.
 template <class Object>
@@ -55,15 +56,19 @@ bool changes_kind(const InputJson& section, const InputJson& change, const std::
 }
 
 void merge_section(const std::string& key, InputJson& section, const InputJson& change) {
-  if (!change.is_object() || section.is_null()) return merge_deeply(key, section, change);
+  if (!change.is_object() || section.is_null()) {
+    merge_deeply(key, section, change);
+    return;
+  }
   if (!section.is_object()) {
     if (key == "events" || key == "survey") section = {{"files", section}};
     if (key == "priors") section = {{"file", section}};
   }
   if (key == "priors") {
-    return merge_members(
+    merge_members(
         section, change,
         [](const std::string&, InputJson& prior, const InputJson& other) { prior = other; });
+    return;
   }
   if ((key == "sampler" && changes_kind(section, change, "name")) ||
       (key == "sampler" && changes_kind(section, change, "variant")) ||
@@ -79,7 +84,7 @@ class Anchor {
  public:
   explicit Anchor(const fs::path& folder) : folder_(fs::absolute(folder / ".").parent_path()) {}
 
-  void operator()(InputJson& config) const {
+  void operator()(InputJson& config) const {  // NOLINT(misc-no-recursion)
     for (const auto& [key, inner] : {std::pair("events", "files"),
                                      {"events", "table"},
                                      {"survey", "files"},
@@ -115,7 +120,7 @@ class Anchor {
     }
   }
 
-  void components(InputJson& value) const {
+  void components(InputJson& value) const {  // NOLINT(misc-no-recursion)
     if (value.is_structured()) {
       for (InputJson& item : value) components(item);
     } else if (value.is_string() && boost::icontains(value.get<std::string>(), ".py:")) {
@@ -132,18 +137,21 @@ InputJson read_own(const fs::path& file) {
   return Field(summary).at("config").json();
 }
 
-InputJson with_bases(InputJson config, const fs::path& folder, int depth) {
-  const auto name = Field(config).find("extends");
-  if (!name) return config;
-  if (depth == kMaxBases)
-    name->fail("over {} configs extend each other; is there a circle?", kMaxBases);
-  const fs::path file = folder / name->text();
-  InputJson base = in_context(
-      file.string(), [&] { return with_bases(read_own(file), file.parent_path(), depth + 1); });
-  Anchor(file.parent_path())(base);
-  *member(config, "extends") = nullptr;
-  overlay(base, config);
-  return base;
+InputJson with_bases(InputJson own, fs::path folder) {
+  std::vector<InputJson> chain;
+  chain.push_back(std::move(own));
+  while (const auto name = Field(chain.back()).find("extends")) {
+    if (chain.size() > kMaxBases)
+      name->fail("over {} configs extend each other; is there a circle?", kMaxBases);
+    const fs::path file = folder / name->text();
+    *member(chain.back(), "extends") = nullptr;
+    folder = file.parent_path();
+    Anchor{folder}(chain.emplace_back(in_context(file.string(), [&] { return read_own(file); })));
+  }
+  InputJson whole = std::move(chain.back());
+  for (const InputJson& changes : chain | std::views::reverse | std::views::drop(1))
+    overlay(whole, changes);
+  return whole;
 }
 
 /// "a.b=1" becomes {"a": {"b": 1}}.
@@ -171,7 +179,7 @@ void overlay(InputJson& config, const InputJson& changes) {
 InputJson ConfigSource::read() const {
   // A dictionary gets a file's checks too.
   InputJson config =
-      with_bases(content ? parse_json(content->dump()) : read_own(file), file.parent_path(), 0);
+      with_bases(content ? parse_json(content->dump()) : read_own(file), file.parent_path());
   for (const std::string& setting : settings) {
     in_context(fmt::format("--set {:.200}", setting), [&] {
       InputJson changes = parse_setting(setting);

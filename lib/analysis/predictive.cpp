@@ -28,7 +28,7 @@ std::array<ArrayXXd, 4> read_quantities(const std::filesystem::path& file, const
 double distance(ArrayXd values, const ArrayXd& reference) {
   std::ranges::sort(values);
   const ArrayXd levels = values.unaryExpr([&](double value) {
-    const auto [first, end] = std::equal_range(reference.begin(), reference.end(), value);
+    const auto [first, end] = std::ranges::equal_range(reference, value);
     const auto below = static_cast<double>((first - reference.begin()) + (end - reference.begin()));
     return (below + 1) / static_cast<double>(2 * reference.size() + 2);
   });

@@ -95,8 +95,9 @@ std::string as_latex(const std::string& text) {
   std::string safe;
   for (const unsigned char c : text) {
     const bool plain = std::isalnum(c) != 0 || c == ' ' || c == '.' || c == '-' || c > 127;
-    safe += plain ? std::string(1, static_cast<char>(c))
-                  : (c == '_' ? "\\_" : fmt::format("\\symbol{{{}}}", static_cast<int>(c)));
+    if (c == '_') safe += '\\';
+    safe += plain || c == '_' ? std::string(1, static_cast<char>(c))
+                              : fmt::format("\\symbol{{{}}}", static_cast<int>(c));
   }
   return safe;
 }

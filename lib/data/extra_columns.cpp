@@ -30,11 +30,11 @@ void check_extras(const MergerSamples& samples) {
                        values.size(), samples.size());
     }
     for (std::size_t row = 0; row < values.size(); ++row) {
-      if (!(values[row] >= column.low && values[row] <= column.high)) {
+      if (std::isnan(values[row]) || values[row] < column.low || values[row] > column.high) {
         throw InputError("{}: row {} is {}; widen the model's range for it, [{}, {}]", column.name,
                          row, values[row], column.low, column.high);
       }
-      if (!(prior[row] > 0 && std::isfinite(prior[row]))) {
+      if (prior[row] <= 0 || !std::isfinite(prior[row])) {
         throw InputError("{}: row {} is {}; every value must be positive and finite",
                          column.prior_name(), row, prior[row]);
       }

@@ -242,19 +242,22 @@ void read_significance(const Group& root, const Table& table, InjectionSet& set)
   }
 }
 
+/// The further columns of a table of `count` rows, at `rows`.
+std::vector<ExtraColumn> extras_at(const Rows& rows, const Table& table, std::size_t count,
+                                   const Needs& needs) {
+  const MergerSamples all{.extras = read_extras(table, needs.extras)};
+  for (const ExtraColumn& extra : all.extras) {
+    if (extra.values.size() != count)
+      throw InputError("{} has {} rows of {}", extra.column.name, extra.values.size(), count);
+  }
+  return all.subset(rows).extras;
+}
+
 InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
                   const Needs& needs) {
   InjectionSet set{.layout = layout_of(root)};
   Injections& injections = set.injections;
   Rows rows;
-  const auto add_extras = [&](const Table& table, std::size_t count) {
-    const MergerSamples all{.extras = read_extras(table, needs.extras)};
-    for (const ExtraColumn& extra : all.extras) {
-      if (extra.values.size() != count)
-        throw InputError("{} has {} rows of {}", extra.column.name, extra.values.size(), count);
-    }
-    injections.found.extras = all.subset(rows).extras;
-  };
   if (set.layout.empty() || set.layout == "plain") {
     hdf5::require_version(root, kCatalogFormatVersion);
     const Table table = hdf5::table_of(root);
@@ -287,7 +290,7 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
         MergerSamples{columns[names[0]], columns[names[1]], columns[names[2]], columns[names[3]]}
             .subset(rows),
         hdf5::positive_number(root, "ntotal"), hdf5::positive_number(root, "Tobs")};
-    add_extras(table, set.snr.size());
+    injections.found.extras = extras_at(rows, table, set.snr.size(), needs);
   } else {
     const bool o3 = set.layout == "O3";
     const Table table = o3 ? hdf5::table_of(root.getGroup("injections"))
@@ -306,7 +309,7 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
     std::ranges::copy_if(found, std::back_inserter(rows), [&](std::size_t row) {
       return release.append(row, injections.found, needs.spins != Need::no);
     });
-    add_extras(table, set.far.size());
+    injections.found.extras = extras_at(rows, table, set.far.size(), needs);
   }
   keep_rows(set, rows);
   const double spin_max =

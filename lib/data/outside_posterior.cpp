@@ -47,8 +47,8 @@ Columns read_outside_draws(const std::filesystem::path& file, const Names& names
     Columns columns = table.read(wanted);
     require_equal_weights(columns[wanted[0]], wanted[0]);
     for (const auto& [name, spelling] : spelt) {
-      if (!std::ranges::all_of(draws[name] = columns[spelling],
-                               [](double x) { return std::isfinite(x); }))
+      draws[name] = columns[spelling];
+      if (!std::ranges::all_of(draws[name], [](double x) { return std::isfinite(x); }))
         throw InputError("{}: not every row is a finite number; remove those that are not",
                          spelling);
     }

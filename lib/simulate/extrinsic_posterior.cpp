@@ -99,7 +99,8 @@ ExtrinsicPosterior::Proposal ExtrinsicPosterior::propose(const PerDetector& reac
 
   int chosen = 0;
   for (double rest = random.uniform() * weights.sum(); chosen < kLattice - 1; ++chosen) {
-    if ((rest -= weights[chosen]) < 0) break;
+    rest -= weights[chosen];
+    if (rest < 0) break;
   }
   const double best = std::sqrt(fitted[chosen]);
   const double step = random.normal();

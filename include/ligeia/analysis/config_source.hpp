@@ -18,7 +18,7 @@ using ComponentLoader =
 
 /// A config, in a file or in memory.
 struct ConfigSource {
-  // NOLINTNEXTLINE(*-explicit-*): a file's name stands for its config.
+  // NOLINTNEXTLINE(*-explicit-*,*-pass-by-value): a file's name stands for its config.
   ConfigSource(const std::convertible_to<std::filesystem::path> auto& name,
                ComponentLoader loader = {})
       : file(name), components(std::move(loader)) {}

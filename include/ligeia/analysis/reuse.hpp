@@ -12,7 +12,7 @@ RunResult reweight(const ConfigSource& run, const std::filesystem::path& folder,
 
 /// Joins runs of one analysis with different seeds, and writes them to `folder`. The first one's
 /// settings may tell where its files have moved to. Throws InputError.
-RunResult merge(const std::vector<ConfigSource>& runs, const std::filesystem::path& folder,
+RunResult merge(const std::vector<ConfigSource>& sources, const std::filesystem::path& folder,
                 const RunOptions& options, const std::shared_ptr<Gpu>& gpu = nullptr);
 
 }  // namespace ligeia
