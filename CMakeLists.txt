@@ -22,6 +22,9 @@ if(SKBUILD)
   execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.base_prefix, end='')"
     OUTPUT_VARIABLE environment COMMAND_ERROR_IS_FATAL ANY)
   list(APPEND CMAKE_PREFIX_PATH ${environment})
+elseif(NOT CMAKE_PREFIX_PATH)
+  # The system's OpenSSL would otherwise be found first, and clash with the environment's.
+  set(CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
 endif()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
