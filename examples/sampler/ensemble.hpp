@@ -40,7 +40,9 @@ class Ensemble final : public ligeia::Sampler {
     };
     const ligeia::Prior& prior = problem_.prior();
     Eigen::MatrixXd trials = walkers_.middleRows(first, kHalf);
-    for (auto trial : trials.rowwise()) {
+    for (Eigen::Index i = first; auto trial : trials.rowwise()) {
+      // A walker deep in a region of zero likelihood might never step out.
+      if (std::isinf(scores_[i++]) && !history_.empty()) trial = other();
       const Eigen::VectorXd moved = trial + std::pow(random_.uniform(), 2) * (other() - other());
       if (std::isfinite(prior.log_density(moved))) trial = moved;
     }

@@ -117,8 +117,12 @@ class Run {
 
   /// If the grids are too coarse for this posterior, refines them and drops the draws.
   bool passes_audit() {
-    const double spread =
-        checkpoint_.audits.emplace_back(audit(problem_, sampler_->samples().points)).spread;
+    const Audit& last =
+        checkpoint_.audits.emplace_back(audit(problem_, sampler_->samples().points));
+    // Both paths are then at minus infinity, which no grid would mend.
+    if (std::ranges::any_of(last.differences, [](double gap) { return std::isnan(gap); }))
+      throw std::runtime_error("the sampler returned draws at which the likelihood is zero or NaN");
+    const double spread = last.spread;
     if (spread <= SirenProblem::kMaxError || !problem_.refine()) return true;
     if (!sampler_->discard_draws()) sampler_ = config_.sampler(monitored_, checkpoint_.seed);
     options_.tell(
