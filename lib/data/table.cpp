@@ -163,7 +163,12 @@ TextTable TextTable::of_numbers(const std::filesystem::path& file, Names names) 
       const auto is_number = [&](const std::string& cell) {
         return parse_number(cell, separator).has_value();
       };
-      if (cells.size() == table.names_.size() && std::ranges::all_of(cells, is_number))
+      // No title holds one like 1e-23, so a damaged first row is not taken for a title.
+      const auto has_exponent = [&](const std::string& cell) {
+        return is_number(cell) && boost::icontains(cell, "e");
+      };
+      if (cells.size() == table.names_.size() &&
+          (std::ranges::all_of(cells, is_number) || std::ranges::any_of(cells, has_exponent)))
         return table;
     }
   }

@@ -29,11 +29,10 @@ NoiseCurve read_noise(const fs::path& file) {
   std::map<double, double> rows;
   for (std::size_t i = 0; const double frequency : columns.at("frequency")) {
     const double noise = columns.at("noise")[i++];
-    if (std::isnan(frequency + noise) || frequency < 0 || noise < 0)
-      throw InputError("row {} has a negative or missing number; correct it", i);
+    if (!std::isfinite(frequency) || std::isnan(noise) || frequency < 0 || noise < 0)
+      throw InputError("row {} has a negative, infinite or missing number; correct it", i);
     // Either stands for no sensitivity.
-    if (frequency > 0 && noise > 0 && std::isfinite(frequency + noise))
-      rows.emplace(frequency, noise);
+    if (frequency > 0 && noise > 0 && std::isfinite(noise)) rows.emplace(frequency, noise);
   }
   if (rows.size() < 2 || rows.rbegin()->first < 1)
     throw InputError("it needs two rows or more of a frequency in Hz, and then the noise");

@@ -148,9 +148,11 @@ def test_threads_do_not_change_a_mock(ligeia):
         ({"detectors": {"../H1": {}}}, "letters and digits"),
         ({"detectors": {"H1": {"noise_file": "mock.json"}}}, "no line holds just the numbers"),
         ({"detectors": {"H1": {"noise_file": "deaf.txt"}}}, "H1 hears nothing"),
+        ({"detectors": {"H1": {"noise_file": "damaged.txt"}}}, '"ten" is not a number'),
     ],
 )
 def test_a_bad_network_is_refused(ligeia, network, expected):
+    ligeia.write("damaged.txt", "ten 1e-23\n20 1e-23\n1000 1e-23\n")
     ligeia.write("deaf.txt", "10 1e-12\n1000 1e-12\n")
     text = json.dumps({"model": MODEL, "parameters": TRUTH, "network": network})
     message = ligeia("simulate", ligeia.write("mock.json", text), "-o", "mock", status=2)
