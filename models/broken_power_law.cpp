@@ -11,10 +11,7 @@ Tensor knee(const Parameters& p) { return p["mmin"] + p["b"] * (p["mmax"] - p["m
 MassSpectrum broken_power_law() {
   return {.declares = with_mass_range(
               {{"alpha_1", R"(\alpha_1)"}, {"alpha_2", R"(\alpha_2)"}, {"b", "b", kFraction}}),
-          .knots =
-              [](const Parameters& p) {
-                return at::cat({mass_range_knots(p), knee(p)}, -1);
-              },
+          .knots = [](const Parameters& p) { return at::cat({mass_range_knots(p), knee(p)}, -1); },
           .density =
               [](const Parameters& p, const Axis& mass) {
                 const Tensor broken = broken_power_law(mass, -p["alpha_1"], -p["alpha_2"], knee(p),

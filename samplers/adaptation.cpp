@@ -37,7 +37,7 @@ double window_mean(const Chain& chain, const Quantity& quantity) {
 
 /// Each chain's last two windows about their own mean, side by side: chains in different modes
 /// then still agree on a metric.
-MatrixXd pool(const std::vector<Chain>& chains, VectorXd WarmupSample::*quantity) {
+MatrixXd pool(const std::vector<Chain>& chains, VectorXd WarmupSample::* quantity) {
   MatrixXd pooled(chains[0].position.size(), 0);
   for (const Chain& chain : chains) {
     const Index count = std::ssize(chain.previous_window) + std::ssize(chain.window);

@@ -24,7 +24,7 @@ ArrayXd log_intensities(const Prior& prior, const Pool::Source& source,
 }
 
 void dilute(Probes& probes, const ArrayXd& log_intensities) {
-  for (Index i = 0; Probe & probe : probes)
+  for (Index i = 0; Probe& probe : probes)
     probe.log_mass = -log_sum(-probe.log_mass, log_intensities[i++]);
 }
 

@@ -77,21 +77,11 @@ std::vector<Replay::Function> element_wise() {
 }
 
 std::vector<Replay::Function> structural() {
-  return {[](const Tensor& x) {
-            return x.view({2, 3, 5}).sum({0, 2}).exp();
-          },
-          [](const Tensor& x) {
-            return x.view({5, 6}).t().amax(1) * x.amin();
-          },
-          [](const Tensor& x) {
-            return x.view({5, 6}) * x.slice(0, 0, 5).unsqueeze(1) / x[7];
-          },
-          [](const Tensor& x) {
-            return at::stack({x, 2 * x}, 1).square().cumsum(0);
-          },
-          [](const Tensor& x) {
-            return at::cat({x.slice(0, 1, 20, 3), x.expand({2, -1}).sum(0)});
-          },
+  return {[](const Tensor& x) { return x.view({2, 3, 5}).sum({0, 2}).exp(); },
+          [](const Tensor& x) { return x.view({5, 6}).t().amax(1) * x.amin(); },
+          [](const Tensor& x) { return x.view({5, 6}) * x.slice(0, 0, 5).unsqueeze(1) / x[7]; },
+          [](const Tensor& x) { return at::stack({x, 2 * x}, 1).square().cumsum(0); },
+          [](const Tensor& x) { return at::cat({x.slice(0, 1, 20, 3), x.expand({2, -1}).sum(0)}); },
           [](const Tensor& x) { return x.gather(0, x.argsort()).square() * at::arange(kSize); },
           [](const Tensor& x) { return at::ones_like(x).add_(x).mul_(x) + (x > 0).sum(); },
           [](const Tensor& x) { return x.to(at::kFloat).to(at::kDouble) + (3 * x).to(at::kLong); }};

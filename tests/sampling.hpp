@@ -19,9 +19,7 @@ inline KnownTarget constrained_square() {
   const Distribution unit{.low = 0, .high = 1};
   const Target flat(
       {.free = {{"a", unit}, {"b", unit}}, .constraints = {Inequality::parse("a < b")}},
-      [](const Eigen::VectorXd&) {
-        return ValueAndGradient{0, Eigen::Vector2d::Zero()};
-      });
+      [](const Eigen::VectorXd&) { return ValueAndGradient{0, Eigen::Vector2d::Zero()}; });
   return {"square", flat, 0, [](const Eigen::VectorXd& x) { return x[0]; }, 1.0 / 3};
 }
 

@@ -67,8 +67,8 @@ MatrixXd stack(const Runs& runs, const Values& values) {
 }
 
 /// The weighted mean. Its error grows if the values scatter more than theirs allow.
-Measured average(const Runs& runs, Measured Evidence::*which) {
-  const auto part = [&](double Measured::*field) {
+Measured average(const Runs& runs, Measured Evidence::* which) {
+  const auto part = [&](double Measured::* field) {
     return collect(runs, [&](const FinishedRun& run) {
       return run.samples.evidence.value_or(Evidence()).*which.*field;
     });

@@ -64,10 +64,8 @@ std::string inspect_events(const EventFile& file) {
       return read_event(file, label, stated, {Need::if_present, Need::if_present});
     };
     // Only a fault in the samples themselves makes this no event file.
-    const ReadEvent samples =
-        in_context(label.empty() ? "as an event" : fmt::format("{:?}", label), [&] {
-          return read({"euclidean", !plain});
-        });
+    const ReadEvent samples = in_context(label.empty() ? "as an event" : fmt::format("{:?}", label),
+                                         [&] { return read({"euclidean", !plain}); });
     text +=
         fmt::format("  {}{}\n    prior: {}\n", label.empty() ? "" : fmt::format("{:?}: ", label),
                     describe(samples.samples), attempt([&] { return read({}).prior; }));

@@ -15,8 +15,8 @@ inline constexpr int kCatalogFormatVersion = 1;
 
 struct PlainColumn {
   const char* name;
-  std::vector<double> MergerSamples::*values;
-  Need Needs::*need = nullptr;  ///< Null if always.
+  std::vector<double> MergerSamples::* values;
+  Need Needs::* need = nullptr;  ///< Null if always.
   double low = std::numeric_limits<double>::min();
   double high = std::numeric_limits<double>::max();
   const char* meaning = "positive and finite";

@@ -401,47 +401,44 @@ class Sweep {
     const std::size_t size = chunk_.size;
     const float* earlier = kZeros + 0;
     for (const ScaledBranch& branch : weight) {
-      with_count(
-          branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
-            [[maybe_unused]] const std::array<const float*, sizeof...(F)> values{
-                lookups_[branch.factors[F]].value + 0 ...};
-            const V scale = all(branch.scale);
-            const auto total = [&](std::size_t i) {
-              V product = load(common_ + i);
-              ((product = hn::Mul(product, load(values[F] + i))), ...);
-              return hn::MulAdd(product, scale, load(earlier + i));
-            };
-            if (&branch == &weight.back()) {
-              for (std::size_t i = 0; i < size; i += lanes()) use(i, total(i));
-            } else {
-              for (std::size_t i = 0; i < size; i += lanes()) store(total(i), partial_ + i);
-            }
-          });
+      with_count(branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
+        [[maybe_unused]] const std::array<const float*, sizeof...(F)> values{
+            lookups_[branch.factors[F]].value + 0 ...};
+        const V scale = all(branch.scale);
+        const auto total = [&](std::size_t i) {
+          V product = load(common_ + i);
+          ((product = hn::Mul(product, load(values[F] + i))), ...);
+          return hn::MulAdd(product, scale, load(earlier + i));
+        };
+        if (&branch == &weight.back()) {
+          for (std::size_t i = 0; i < size; i += lanes()) use(i, total(i));
+        } else {
+          for (std::size_t i = 0; i < size; i += lanes()) store(total(i), partial_ + i);
+        }
+      });
       earlier = partial_ + 0;
     }
   }
 
   void pull_back_branch(const ScaledBranch& branch) {
-    with_count(
-        branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
-          [[maybe_unused]] const std::array<Lookup*, sizeof...(F)> at{
-              &lookups_[branch.factors[F]]...};
-          [[maybe_unused]] const std::array<const float*, sizeof...(F)> earlier{
-              (std::exchange(at[F]->has_adjoint, true) ? at[F]->adjoint + 0 : kZeros + 0)...};
-          const V scale = all(branch.scale);
-          for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
-            const V seed = hn::Mul(load(common_ + i), scale);
-            V of_log1p_z = load(log1p_z_adjoint_ + i);
-            [[maybe_unused]] const auto pull = [&](std::size_t own) {
-              V adjoint = seed;
-              ((adjoint = F == own ? adjoint : hn::Mul(adjoint, load(at[F]->value + i))), ...);
-              store(hn::Add(adjoint, load(earlier[own] + i)), at[own]->adjoint + i);
-              of_log1p_z = hn::MulAdd(adjoint, load(at[own]->slope + i), of_log1p_z);
-            };
-            (pull(F), ...);
-            store(of_log1p_z, log1p_z_adjoint_ + i);
-          }
-        });
+    with_count(branch.factors.size(), [&]<std::size_t... F>(std::index_sequence<F...>) {
+      [[maybe_unused]] const std::array<Lookup*, sizeof...(F)> at{&lookups_[branch.factors[F]]...};
+      [[maybe_unused]] const std::array<const float*, sizeof...(F)> earlier{
+          (std::exchange(at[F]->has_adjoint, true) ? at[F]->adjoint + 0 : kZeros + 0)...};
+      const V scale = all(branch.scale);
+      for (std::size_t i = 0, size = chunk_.size; i < size; i += lanes()) {
+        const V seed = hn::Mul(load(common_ + i), scale);
+        V of_log1p_z = load(log1p_z_adjoint_ + i);
+        [[maybe_unused]] const auto pull = [&](std::size_t own) {
+          V adjoint = seed;
+          ((adjoint = F == own ? adjoint : hn::Mul(adjoint, load(at[F]->value + i))), ...);
+          store(hn::Add(adjoint, load(earlier[own] + i)), at[own]->adjoint + i);
+          of_log1p_z = hn::MulAdd(adjoint, load(at[own]->slope + i), of_log1p_z);
+        };
+        (pull(F), ...);
+        store(of_log1p_z, log1p_z_adjoint_ + i);
+      }
+    });
   }
 
   /// Adds `share(i)` of each sample's adjoint to its pair in `totals`.

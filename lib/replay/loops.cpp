@@ -110,8 +110,7 @@ template <auto Formula, class... Vectors>
 Loop loop_for(V (* /*signature*/)(Vectors...)) {
   return []<std::size_t... Operand>(std::index_sequence<Operand...>) {
     return Loop{.run = map_row<Formula, Operand...>, .operands = sizeof...(Operand)};
-  }
-  (std::index_sequence_for<Vectors...>());
+  }(std::index_sequence_for<Vectors...>());
 }
 
 template <auto Formula>

@@ -14,13 +14,13 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 /// One of Evaluation's members, for a batch.
-MatrixXd gather(const std::vector<Evaluation>& all, VectorXd Evaluation::*member) {
+MatrixXd gather(const std::vector<Evaluation>& all, VectorXd Evaluation::* member) {
   MatrixXd rows(all.size(), all.empty() ? 0 : (all[0].*member).size());
   for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = all[i].*member;
   return rows;
 }
 
-VectorXd gather(const std::vector<Evaluation>& all, double Evaluation::*member) {
+VectorXd gather(const std::vector<Evaluation>& all, double Evaluation::* member) {
   return VectorXd::NullaryExpr(std::ssize(all), [&](Index i) { return all[i].*member; });
 }
 
@@ -121,12 +121,12 @@ double log_coupling(const Prior& prior, const VectorXd& point) {
 
 void bind_distribution(py::module_& module) {
   py::class_<Distribution>(module, "Distribution")
-      .def_property_readonly(
-          "kind",
-          [](const Distribution& self) {
-            constexpr std::array kNames{"uniform", "log_uniform", "normal", "tabulated"};
-            return kNames.at(static_cast<std::size_t>(self.kind));
-          })
+      .def_property_readonly("kind",
+                             [](const Distribution& self) {
+                               constexpr std::array kNames{"uniform", "log_uniform", "normal",
+                                                           "tabulated"};
+                               return kNames.at(static_cast<std::size_t>(self.kind));
+                             })
       .def_readonly("low", &Distribution::low)
       .def_readonly("high", &Distribution::high)
       .def_readonly("mean", &Distribution::mean)
