@@ -54,8 +54,6 @@ add_library(ligeia_plain OBJECT ${vector_sources}
   lib/likelihood/spin_columns.cpp
   lib/simulate/amplitude.cpp
   lib/simulate/antenna.cpp
-  lib/simulate/extrinsic_posterior.cpp
-  lib/simulate/intrinsic_posterior.cpp
   lib/simulate/network.cpp
   samplers/adaptation.cpp
   samplers/carry.cpp
@@ -105,6 +103,8 @@ add_library(ligeia SHARED
   lib/replay/recording.cpp
   lib/replay/replay.cpp
   lib/replay/trace.cpp
+  lib/simulate/extrinsic_posterior.cpp
+  lib/simulate/intrinsic_posterior.cpp
   lib/simulate/network_observatory.cpp
   lib/simulate/simulate.cpp
   lib/simulate/toy_observatory.cpp

@@ -1,6 +1,7 @@
 #include "ligeia/likelihood/siren_problem.hpp"
 
 #include <ATen/ATen.h>
+#include <ATen/core/grad_mode.h>
 #include <fmt/format.h>
 #include <torch/csrc/autograd/autograd.h>
 
