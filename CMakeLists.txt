@@ -51,6 +51,7 @@ add_library(ligeia_plain OBJECT ${vector_sources}
   lib/core/version.cpp
   lib/data/catalog.cpp
   lib/likelihood/layout.cpp
+  lib/likelihood/shared_batch.cpp
   lib/likelihood/spin_columns.cpp
   lib/simulate/amplitude.cpp
   lib/simulate/antenna.cpp
@@ -172,6 +173,7 @@ find_package(fmt REQUIRED)
 find_package(HighFive REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(hwy REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Parquet REQUIRED)
@@ -200,6 +202,7 @@ target_sources(ligeia_plain PRIVATE
   lib/analysis/summary_file.cpp
   lib/analysis/sweep_plan.cpp
   lib/analysis/sweep_table.cpp
+  lib/core/ranks.cpp
   lib/data/bilby_prior.cpp
   lib/data/event_choice.cpp
   lib/data/event_file.cpp
@@ -265,7 +268,10 @@ compile_in_groups(ligeia)
 add_library(ligeia_parquet MODULE lib/galaxies/parquet.cpp)
 target_include_directories(ligeia_parquet PRIVATE lib)
 target_link_libraries(ligeia_parquet PRIVATE ligeia_base Parquet::parquet_shared)
-add_dependencies(ligeia ligeia_parquet)
+add_library(ligeia_mpi MODULE lib/core/mpi_ranks.cpp)
+target_link_libraries(ligeia_mpi PRIVATE ligeia_base MPI::MPI_C)
+target_compile_definitions(ligeia_mpi PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+add_dependencies(ligeia ligeia_mpi ligeia_parquet)
 set_property(TARGET ligeia APPEND PROPERTY BUILD_RPATH $ORIGIN)
 
 add_library(ligeia_program STATIC

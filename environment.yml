@@ -17,6 +17,7 @@ dependencies:
   - healpix_cxx=3.83
   - cfitsio=4.6
   - libparquet=25
+  - mpich=4
   # Python and the report
   - python=3.13
   - arviz=1.3

@@ -42,12 +42,32 @@ ConfigSource source_of(const Arguments& arguments) {
   return source_of(arguments, arguments.source);
 }
 
-std::shared_ptr<Gpu> gpu_of(const Arguments& arguments) {
-  return arguments.device == "cuda" ? in_context("--device cuda", open_gpu) : nullptr;
+std::shared_ptr<Gpu> gpu_of(const Arguments& arguments, int index = 0) {
+  if (arguments.device != "cuda") return nullptr;
+  return in_context("--device cuda", [&] { return open_gpu(index); });
 }
 
 Config config_of(const Arguments& arguments) {
   return read_config(source_of(arguments), gpu_of(arguments));
+}
+
+/// Returns `action(config, arguments)`. Under an MPI launcher rank 0 does that, and the rest help.
+template <class Action>
+int on_ranks(Arguments arguments, const Action& action) {
+  // A config with users' own components starts the program afresh, which must come before MPI.
+  Config config = read_config(source_of(arguments));
+  const std::shared_ptr<Ranks> ranks = open_ranks();
+  const Ranks::Place place = ranks ? ranks->place() : Ranks::Place();
+  if (const auto gpu = gpu_of(arguments, place.on_machine))
+    config = read_config(source_of(arguments), gpu);
+  config.ranks = ranks;
+  if (!arguments.threads_given)
+    arguments.threads = std::max(1, arguments.threads / place.sharing_cores);
+  if (place.rank == 0) return action(config, arguments);
+  // The leader gets these too, and needs the others until it has written its checkpoint.
+  for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, SIG_IGN);
+  follow_leader(config, arguments.threads);
+  return kDone;
 }
 
 /// Returns `action(options)`, which shows its progress and may be stopped by a signal.
@@ -100,27 +120,32 @@ int write_jobs(const Arguments& arguments) {
 }  // namespace
 
 int run(const Arguments& arguments) {
-  const Config config = config_of(arguments);
-  const auto action = [&](const RunOptions& options) {
-    return run_analysis(config, arguments.output, options);
-  };
-  return conclude(watched(arguments, action), arguments.output, kResumable);
+  return on_ranks(arguments, [](const Config& config, const Arguments& arguments) {
+    const auto action = [&](const RunOptions& options) {
+      return run_analysis(config, arguments.output, options);
+    };
+    return conclude(watched(arguments, action), arguments.output, kResumable);
+  });
 }
 
 int fit(const Arguments& arguments) {
-  const Config config = config_of(arguments);
-  const FitOptions fit{arguments.maximise_posterior ? Objective::posterior : Objective::likelihood,
-                       arguments.starts, arguments.profiled};
-  const auto action = [&](const RunOptions& options) {
-    return fit_analysis(config, arguments.output, fit, options);
-  };
-  return conclude(watched(arguments, action), arguments.output, kUnwritten);
+  return on_ranks(arguments, [](const Config& config, const Arguments& arguments) {
+    const FitOptions fit{
+        arguments.maximise_posterior ? Objective::posterior : Objective::likelihood,
+        arguments.starts, arguments.profiled};
+    const auto action = [&](const RunOptions& options) {
+      return fit_analysis(config, arguments.output, fit, options);
+    };
+    return conclude(watched(arguments, action), arguments.output, kUnwritten);
+  });
 }
 
 int scan(const Arguments& arguments) {
-  const ScanOptions options{arguments.varied, arguments.at, arguments.threads};
-  fmt::print("{}", scan(config_of(arguments), options).to_csv());
-  return kDone;
+  return on_ranks(arguments, [](const Config& config, const Arguments& arguments) -> int {
+    const ScanOptions options{arguments.varied, arguments.at, arguments.threads};
+    fmt::print("{}", scan(config, options).to_csv());
+    return kDone;
+  });
 }
 
 int sweep(const Arguments& arguments) {

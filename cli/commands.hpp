@@ -16,6 +16,7 @@ struct Arguments {
   std::string output;
   std::optional<std::uint64_t> seed;
   int threads = available_threads();
+  bool threads_given = false;
   std::string device = "cpu";
   bool overwrite = false;
   std::optional<double> minutes;

@@ -60,7 +60,8 @@ void add_shared(CLI::App* command, unsigned takes, Arguments& arguments) {
   if (has(kSeed)) command->add_option("--seed", arguments.seed, "Takes the place of the config's");
   if (has(kThreads)) {
     command->add_option("--threads", arguments.threads, "Default: every core")
-        ->check(CLI::Range(1, 1024));
+        ->check(CLI::Range(1, 1024))
+        ->each([&](const std::string&) { arguments.threads_given = true; });
   }
   if (has(kDevice))
     add_choice(command, "--device", arguments.device, {"cpu", "cuda"})->capture_default_str();

@@ -27,6 +27,7 @@ endfunction()
 
 install_with_path(ligeia_cli ${programs} ${program_path})
 install_with_path(ligeia ${libraries} ${library_path})
+install_with_path(ligeia_mpi ${libraries} ${library_path})
 install_with_path(ligeia_parquet ${libraries} ${library_path})
 if(LIGEIA_PYTHON)
   install_with_path(ligeia_python ${package} ${package_path})

@@ -27,8 +27,9 @@ auto owned(cudaError_t (*destroy)(Handle*), cudaError_t (*create)(Handle**, Para
 
 class CudaGpu final : public Gpu {
  public:
-  CudaGpu() : stream_(owned(cudaStreamDestroy, cudaStreamCreateWithFlags, cudaStreamNonBlocking)) {
-    check(cudaGetDeviceProperties(&card_, 0));
+  explicit CudaGpu(int card)
+      : stream_(owned(cudaStreamDestroy, cudaStreamCreateWithFlags, cudaStreamNonBlocking)) {
+    check(cudaGetDeviceProperties(&card_, card));
   }
 
   [[nodiscard]] Properties properties() const override {
@@ -101,13 +102,14 @@ class CudaGpu final : public Gpu {
 
 }  // namespace
 
-std::shared_ptr<Gpu> open_gpu() {
+std::shared_ptr<Gpu> open_gpu(int index) {
   int count = 0;
   if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
     throw InputError("no usable GPU was found (CUDA says: {}); use --device cpu",
                      cudaGetErrorString(error));
   }
-  return std::make_shared<CudaGpu>();
+  check(cudaSetDevice(index % count));
+  return std::make_shared<CudaGpu>(index % count);
 }
 
 }  // namespace ligeia

@@ -3,7 +3,7 @@
 
 namespace ligeia {
 
-std::shared_ptr<Gpu> open_gpu() {
+std::shared_ptr<Gpu> open_gpu(int /*index*/) {
   throw InputError(
       "this build has no CUDA; build with ./dev build --cuda for a GPU, or use --device cpu");
 }

@@ -2,6 +2,7 @@
 
 #include "data_config.hpp"
 #include "galaxies/prior_file.hpp"
+#include "ligeia/core/version.hpp"
 #include "ligeia/samplers/hamiltonian.hpp"
 #include "ligeia/samplers/nested.hpp"
 #include "population_config.hpp"
@@ -138,6 +139,21 @@ Config interpret(const Field& root, const ConfigSource& source, const std::share
   return config;
 }
 
+SirenProblem own_problem(const Config& config, const LoadedData& data, int threads) {
+  SirenProblem problem(
+      Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
+      config.prior, config.stability);
+  problem.set_accuracy(config.refinement);
+  return problem;
+}
+
+/// A message that is equal for ranks with the same problem.
+std::vector<double> fingerprint(const Config& config, const LoadedData& data) {
+  const std::string text =
+      version() + to_text(identify(config.resolved, config.checksums, data.inputs));
+  return {text.begin(), text.end()};
+}
+
 }  // namespace
 
 Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
@@ -187,11 +203,24 @@ SirenProblem load_problem(const Config& config, int threads) {
 }
 
 SirenProblem make_problem(const Config& config, const LoadedData& data, int threads) {
-  SirenProblem problem(
-      Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
-      config.prior, config.stability);
-  problem.set_accuracy(config.refinement);
+  SirenProblem problem = own_problem(config, data, threads);
+  if (!config.ranks) return problem;
+  const std::vector<double> analysis = fingerprint(config, data);
+  for (int rank = 1; rank < config.ranks->place().count; ++rank) config.ranks->send(rank, analysis);
+  problem.lead(config.ranks);
   return problem;
+}
+
+void follow_leader(const Config& config, int threads) {
+  // The leader reads the data first, so that it alone reports what is wrong with them.
+  const std::vector<double> analysis = config.ranks->receive(0);
+  if (analysis.empty()) return;
+  in_context(fmt::format("rank {}", config.ranks->place().rank), [&] {
+    const LoadedData data = config.load();
+    if (fingerprint(config, data) != analysis)
+      throw InputError("its config, data or Ligeia differs from rank 0's; give all the same");
+    own_problem(config, data, threads).follow(*config.ranks);
+  });
 }
 
 }  // namespace ligeia

@@ -89,6 +89,14 @@ class Run {
                                          catalog.names().size(), catalog.injections.found.size(),
                                          config_.prior.dimension(), checkpoint_.seed),
                    .notice = true});
+    const int chains = config_.resolved["sampler"].value("chains", 0);
+    if (const int ranks = config_.ranks ? config_.ranks->place().count : 1; chains % ranks != 0) {
+      options_.tell(
+          {.status = fmt::format("{} chains leave some of {} ranks idle; a multiple of {} "
+                                 "as sampler.chains uses them all",
+                                 chains, ranks, ranks),
+           .notice = true});
+    }
   }
 
   void advance() {

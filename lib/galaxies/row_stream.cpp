@@ -1,10 +1,9 @@
 #include "row_stream.hpp"
 
-#include <dlfcn.h>
-
 #include <fstream>
 #include <memory>
 
+#include "core/module.hpp"
 #include "data/files.hpp"
 #include "data/hdf5.hpp"
 #include "fits.hpp"
@@ -58,11 +57,9 @@ RowStream hdf5_rows(const fs::path& file) {
 }
 
 RowStream parquet_rows(const fs::path& file) {
-  void* module = dlopen("libligeia_parquet.so", RTLD_NOW);
-  if (module == nullptr) throw std::runtime_error(dlerror());
   RowStream rows;
-  reinterpret_cast<decltype(&ligeia_open_parquet)>(dlsym(module, "ligeia_open_parquet"))(file,
-                                                                                         rows);
+  from_module<decltype(ligeia_open_parquet)>("libligeia_parquet.so", "ligeia_open_parquet")(file,
+                                                                                            rows);
   return rows;
 }
 

@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "ligeia/core/parallel.hpp"
+#include "shared_batch.hpp"
 
 namespace ligeia {
 namespace {
@@ -17,6 +19,9 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Rule = Stability::Rule;
+
+/// What follows the point in a job: the smoothing, the penalty, the output and the accuracy.
+constexpr Index kJobSettings = 4;
 
 Tensor to_tensor(const VectorXd& values) {
   return at::tensor(at::ArrayRef(values.data(), values.size()), at::kDouble);
@@ -83,6 +88,7 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
   const Index dimension = prior_.dimension();
   const Tensor point = input.slice(0, 0, dimension).unsqueeze(0).detach();
   point.set_requires_grad(output == kForce || output == kGradients);
+  if (output == kDirectValue) return likelihood_.direct(point).log_likelihood;
   const auto scores = [&](const Estimate& estimate) {
     if (margin_count_ == stability_margins(stability_)) return stabilised(estimate);
     return at::cat({stabilised(estimate), model_margins(point)});
@@ -111,22 +117,38 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
 
 /// compute() for each point, one column each.
 MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request& request) {
-  MatrixXd inputs(points.cols() + 2, points.rows());
-  inputs.topRows(points.cols()) = points.transpose();
-  inputs.bottomRows<2>().colwise() = Eigen::Vector2d(request.smoothing, request.penalty);
+  if (points.rows() == 0) return {};
+  MatrixXd jobs(points.cols() + kJobSettings, points.rows());
+  jobs.topRows(points.cols()) = points.transpose();
+  jobs.bottomRows<kJobSettings>().colwise() =
+      Eigen::Vector4d(request.smoothing, request.penalty, output, accuracy_);
+  return ranks_ ? share_batch(*ranks_, std::bind_front(&SirenProblem::run_here, this), jobs)
+                : run_here(jobs);
+}
+
+void SirenProblem::follow(Ranks& ranks) {
+  answer_batches(ranks, std::bind_front(&SirenProblem::run_here, this),
+                 prior_.dimension() + kJobSettings);
+}
+
+/// A job is a column that holds all that another rank must know. A batch's differ in their points.
+MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {
+  const MatrixXd inputs = jobs.topRows(jobs.rows() - 2);
+  const auto output = static_cast<Output>(jobs(inputs.rows(), 0));
+  set_accuracy(static_cast<int>(jobs(inputs.rows() + 1, 0)));
+  const bool direct = accuracy_ == kDirect || output == kDirectValue;
   const auto input = [&](std::size_t i) {
     return std::span<const double>(inputs.col(static_cast<Index>(i)).data(), inputs.rows());
   };
   const auto function = [&](const Tensor& in) { return compute(output, in); };
-  if (const auto& gpu = likelihood_.options().gpu;
-      gpu && accuracy_ != kDirect && points.rows() > 0) {
+  if (const auto& gpu = likelihood_.options().gpu; gpu && !direct) {
     std::unique_ptr<GpuReplay>& replay = gpu_replays_[output];
     if (!replay) replay = std::make_unique<GpuReplay>(gpu, function, input(0));
     return (*replay)(inputs);
   }
-  std::vector<VectorXd> results(points.rows());
+  std::vector<VectorXd> results(inputs.cols());
   parallel_for(results.size(), likelihood_.options().threads, [&](std::size_t i) {
-    if (accuracy_ == kDirect) {
+    if (direct) {
       results[i] = to_vector(function(to_tensor(inputs.col(static_cast<Index>(i)))));
       return;
     }
@@ -135,8 +157,8 @@ MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request&
     const std::span<const double> result = (*replay)(input(i));
     results[i] = VectorXd::Map(result.data(), std::ssize(result));
   });
-  MatrixXd columns(results.empty() ? 0 : results[0].size(), points.rows());
-  for (Index i = 0; i < points.rows(); ++i) columns.col(i) = results[i];
+  MatrixXd columns(results[0].size(), inputs.cols());
+  for (Index i = 0; i < inputs.cols(); ++i) columns.col(i) = results[i];
   return columns;
 }
 
@@ -205,13 +227,8 @@ bool SirenProblem::refine() {
 }
 
 VectorXd SirenProblem::errors(const MatrixXd& points) {
-  VectorXd errors = terms(points).log_terms.rowwise().sum();
-  parallel_for(points.rows(), likelihood_.options().threads, [&](std::size_t row) {
-    const auto i = static_cast<Index>(row);
-    const Tensor point = to_tensor(points.row(i)).unsqueeze(0);
-    errors[i] -= likelihood_.direct(point).log_likelihood.item<double>();
-  });
-  return errors;
+  const VectorXd given = terms(points).log_terms.rowwise().sum();
+  return given - run(kDirectValue, points).transpose();
 }
 
 std::string SirenProblem::explain_rejection(const MatrixXd& points) {

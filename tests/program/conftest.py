@@ -20,8 +20,12 @@ TRUTH = {
 class Program:
     """Runs the program in a test's own folder."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, launcher=()):
         self.folder = folder
+        self.launcher = launcher
+
+    def on_ranks(self, count):
+        return Program(self.folder, ["mpirun", "-n", str(count)])
 
     def write(self, name, content):
         path = self.folder / name
@@ -29,7 +33,7 @@ class Program:
         return path
 
     def start(self, *words):
-        command = [os.environ["LIGEIA"], *map(str, words)]
+        command = [*self.launcher, os.environ["LIGEIA"], *map(str, words)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(command, cwd=self.folder, text=True, errors="replace", **pipes)
 

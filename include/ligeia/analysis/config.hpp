@@ -27,6 +27,8 @@ struct Config {
   /// The config with every default filled in, but for the seed.
   nlohmann::ordered_json resolved;
   std::shared_ptr<Gpu> gpu;  ///< Null for the CPU.
+  std::shared_ptr<Ranks>
+      ranks;  ///< If set, they share the one problem that is made of this config.
   /// Of users' own components, by their references in `resolved`.
   std::map<std::string, std::string> checksums;
   /// If set, `data` is not read again.
@@ -63,5 +65,9 @@ SirenProblem make_problem(const Config& config, const LoadedData& data, int thre
 
 /// Reads the config's data first. Throws InputError.
 SirenProblem load_problem(const Config& config, int threads);
+
+/// What each of the config's ranks but the first does while that one runs, fits or scans. Throws
+/// InputError if it reads another analysis than theirs.
+void follow_leader(const Config& config, int threads);
 
 }  // namespace ligeia

@@ -56,7 +56,8 @@ class Gpu {
                                       const Transfer& out) = 0;
 };
 
-/// The first card that CUDA shows. Throws InputError if there is none, or this build has no CUDA.
-std::shared_ptr<Gpu> open_gpu();
+/// One of the cards that CUDA shows, counted round and round. Call it from the thread that will use
+/// the card. Throws InputError if there is none, or this build has no CUDA.
+std::shared_ptr<Gpu> open_gpu(int index = 0);
 
 }  // namespace ligeia

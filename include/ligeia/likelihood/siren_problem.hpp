@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ligeia/core/gpu_replay.hpp"
+#include "ligeia/core/ranks.hpp"
 #include "ligeia/likelihood/likelihood.hpp"
 #include "ligeia/samplers/problem.hpp"
 
@@ -70,20 +71,27 @@ class SirenProblem final : public Problem {
   /// On a GPU: the operators of the model, so far, that take a round trip to the CPU.
   [[nodiscard]] std::set<std::string> left_to_cpu() const;
 
+  /// On rank 0: has all ranks share each batch from now on. That changes no result.
+  void lead(std::shared_ptr<Ranks> ranks) { ranks_ = std::move(ranks); }
+  /// On every other rank, with the same problem: does its shares until the leader has finished.
+  void follow(Ranks& ranks);
+
  private:
-  enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kOutputCount };
+  enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kDirectValue, kOutputCount };
 
   [[nodiscard]] bool factors() const { return !likelihood_.population().model.joint; }
   [[nodiscard]] Tensor model_margins(const Tensor& point) const;
   [[nodiscard]] Tensor stabilised(const Estimate& estimate) const;
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
   Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
+  Eigen::MatrixXd run_here(const Eigen::MatrixXd& jobs);
 
   Likelihood likelihood_;
   Prior prior_;
   Stability stability_;
   Eigen::Index margin_count_;  ///< The stability rule's, and then the model's.
   int accuracy_;
+  std::shared_ptr<Ranks> ranks_;
   /// Recorded on first use, for each thread.
   std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;
   std::array<std::unique_ptr<GpuReplay>, kOutputCount> gpu_replays_;
