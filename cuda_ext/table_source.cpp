@@ -18,6 +18,10 @@ using Kind = Node::Kind;
 
 /// Each costs a loop two registers.
 constexpr std::size_t kMaxFolds = 12;
+/// A run of scalars longer than the first would spill. It is cut into scopes of the second, which
+/// pass values through shared memory.
+constexpr std::size_t kMaxScalarRun = 256;
+constexpr std::size_t kScalarScope = 64;
 /// In multiplications.
 constexpr int kLoadCost = 4;
 constexpr int kKeptFrom = 16;
@@ -123,16 +127,20 @@ class Writer {
 
   void write_scalars(const std::vector<Id>& ids) {
     if (ids.empty()) return;
-    in_scope_.clear();
-    line("if (thread() == 0) {{\nconstexpr int j = 0;");
-    for (const Id id : ids) {
-      if (nodes_[id].kind == Kind::store) {
-        write_store(nodes_[id]);
-      } else {
-        compute(id);
+    const std::size_t scope = ids.size() > kMaxScalarRun ? kScalarScope : ids.size();
+    for (std::size_t first = 0; first < ids.size(); first += scope) {
+      in_scope_.clear();
+      line("if (thread() == 0) {{\nconstexpr int j = 0;");
+      for (const Id id : std::span(ids).subspan(first, std::min(scope, ids.size() - first))) {
+        if (nodes_[id].kind == Kind::store) {
+          write_store(nodes_[id]);
+        } else {
+          compute(id);
+        }
       }
+      line("}}");
     }
-    line("}}\n__syncthreads();");
+    line("__syncthreads();");
   }
 
   void write_loop(std::int64_t length, std::span<const Id> ids, std::vector<Id>& folds) {

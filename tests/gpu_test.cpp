@@ -65,16 +65,9 @@ TEST_CASE("The kernels compile for sm_80 and sm_90 with no spills") {
 #ifdef LIGEIA_CUDA
   const auto gpu = std::make_shared<EmulatedGpu>();
   check_model(gpu, {.mass = "3spl", .secondary = "gaussian_ratio"}, kForce);
-  // The tables of a kernel density estimate do spill (docs/gpu.md), so only its sums are held here.
-  const auto dark = std::make_shared<EmulatedGpu>();
-  check(compare_dark_sirens(dark));
-  std::vector<std::string> sources(gpu->sources.begin(), gpu->sources.end());
-  std::ranges::copy_if(dark->sources, std::back_inserter(sources), [](const std::string& source) {
-    return source.find("kHostShift") != std::string::npos;
-  });
-  REQUIRE(sources.size() > gpu->sources.size());
+  check(compare_dark_sirens(gpu));
   for (const int architecture : {80, 90}) {
-    for (const std::string& source : sources) {
+    for (const std::string& source : gpu->sources) {
       const gpu::Binary binary = gpu::compile_kernels(source, architecture, /*with_report=*/true);
       CAPTURE(architecture, binary.report);
       CHECK(!binary.image.empty());
