@@ -123,6 +123,7 @@ add_library(ligeia SHARED
   models/parameters.cpp
   models/power_law_peak.cpp
   models/propagation.cpp
+  models/quadrature.cpp
   models/rates.cpp
   models/registry.cpp
   models/secondaries.cpp

@@ -1,5 +1,7 @@
 #include "program.hpp"
 
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
@@ -148,6 +150,15 @@ void add_commands(CLI::App& app, Arguments& arguments, Action& chosen) {
   last->add_option("FILE", arguments.source, "A file of samples or injections")->required();
 }
 
+/// By default, the direct path's tensors go back to the system one by one, and are faulted in
+/// again.
+void keep_freed_memory() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread has started.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 }  // namespace
 
 int run_program(const std::vector<std::string>& words, const Python& python) {
@@ -164,6 +175,7 @@ int run_program(const std::vector<std::string>& words, const Python& python) {
     return app.exit(error) == 0 ? kDone : kBadInput;
   }
   use_own_threads();
+  keep_freed_memory();
   return chosen(arguments);
 }
 

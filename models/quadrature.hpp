@@ -25,12 +25,15 @@ inline QuadratureRule gauss_legendre(const at::Tensor& edges) {
       .weights = radius * mirrored(Rule::weights(), 1)};
 }
 
+/// How many of the ascending `edges` [B, K] lie below each of `at` [B, n], as int64 [B, n].
+at::Tensor cells_of(const at::Tensor& edges, const at::Tensor& at);
+
 /// The cubic through (x, y) with slopes dy/dx, all [B, K], at `at` [B, n]. x ascends, and `at` is
 /// held within its range.
 inline at::Tensor hermite(const at::Tensor& x, const at::Tensor& y, const at::Tensor& slope,
                           const at::Tensor& at) {
   const at::Tensor cell =
-      at::searchsorted(x.detach().slice(-1, 1, -1).contiguous(), at.detach().contiguous());
+      cells_of(x.detach().slice(-1, 1, -1).contiguous(), at.detach().contiguous());
   const at::Tensor knots = at::stack({x, y, slope});
   const std::vector<at::Tensor> ends = at::cat({knots.slice(-1, 0, -1), knots.slice(-1, 1)})
                                            .gather(-1, cell.expand({6, -1, -1}))

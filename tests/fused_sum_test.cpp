@@ -74,7 +74,7 @@ TEST_CASE("The fused sum and its gradients match the weight's definition") {
   const std::vector expected{plain_sums(inputs, form, 0), plain_sums(inputs, form, 1)};
   const auto expected_gradients = torch::autograd::grad({objective(expected)}, inputs.all());
   for_each_simd_target([&] {
-    const FusedSum sum(kGroupSizes.size(), make_group, 0.1, 2);
+    const FusedSum sum(kGroupSizes.size(), make_part, 0.1, 2);
     const std::vector<WeightSums> got = sum(form, inputs.tables(sum));
     for (std::size_t which = 0; which < got.size(); ++which) {
       CHECK(at::allclose(got[which].log_sum, expected[which].log_sum, 0, 5e-5));
@@ -92,7 +92,7 @@ TEST_CASE("The fused sum and its gradients match the weight's definition") {
 TEST_CASE("The fused sum gives the same bits on any number of threads") {
   const Inputs inputs;
   const auto run = [&](int threads) {
-    const FusedSum sum(kGroupSizes.size(), make_group, 0.1, threads);
+    const FusedSum sum(kGroupSizes.size(), make_part, 0.1, threads);
     const Tensor value = objective(sum(make_form(), inputs.tables(sum)));
     return at::cat({value.view(1), gradient(value, inputs.values[0]).flatten()});
   };
@@ -100,7 +100,7 @@ TEST_CASE("The fused sum gives the same bits on any number of threads") {
 }
 
 TEST_CASE("A NaN in one point's tables spoils that point alone") {
-  const FusedSum sum(kGroupSizes.size(), make_group, 0.1, 1);
+  const FusedSum sum(kGroupSizes.size(), make_part, 0.1, 1);
   WeightTables tables = Inputs().tables(sum);
   tables.log1p_z = tables.log1p_z * row({std::nan(""), 1}).t();
   const Tensor result = sum(make_form(), tables)[0].log_sum;
@@ -109,7 +109,7 @@ TEST_CASE("A NaN in one point's tables spoils that point alone") {
 }
 
 TEST_CASE("Tables that do not fit the form are refused") {
-  const FusedSum sum(kGroupSizes.size(), make_group, 0.1, 1);
+  const FusedSum sum(kGroupSizes.size(), make_part, 0.1, 1);
   WeightTables too_few_rows = Inputs().tables(sum);
   too_few_rows.values[3] = too_few_rows.values[3].slice(1, 1);
   CHECK_THROWS(sum(make_form(), too_few_rows));

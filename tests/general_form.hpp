@@ -33,6 +33,23 @@ inline SampleColumns make_group(std::size_t group) {
   return samples;
 }
 
+/// make_group(), in parts of 700 samples.
+inline SampleColumns make_part(std::size_t group, std::size_t first) {
+  SampleColumns samples = make_group(group);
+  const std::size_t end = std::min(first + 700, samples.log_distance.size());
+  samples.is_last = end == samples.log_distance.size();
+  const auto cut = [&](auto& column) {
+    if (column.empty()) return;
+    column.resize(end);
+    column.erase(column.begin(), column.begin() + static_cast<std::ptrdiff_t>(first));
+  };
+  cut(samples.log_distance);
+  cut(samples.log_constant);
+  cut(samples.host_rows);
+  std::ranges::for_each(samples.columns, cut);
+  return samples;
+}
+
 /// Every feature of the form: branches, shifts, a second axis, rows, a power, an exponential
 /// and two sums.
 inline WeightForm make_form() {

@@ -96,7 +96,7 @@ inline Disagreement compare_dark_sirens(const std::shared_ptr<Gpu>& gpu) {
 /// On every feature of a WeightForm. Table 0 has a stretch of zeros, whose adjoints count too.
 inline Disagreement compare_general_form(const std::shared_ptr<Gpu>& gpu) {
   using namespace general_form;
-  const FusedSum sum(kGroupSizes.size(), make_group, 0.1, 1, gpu);
+  const FusedSum sum(kGroupSizes.size(), make_part, 0.1, 1, gpu);
   const Inputs given;
   std::vector<Tensor> rows;
   std::vector<std::int64_t> sizes;

@@ -52,6 +52,38 @@ TEST_CASE("The selection term counts the injections that were missed") {
   }
 }
 
+TEST_CASE("Injections too many to weigh at once give the sums of the whole") {
+  // Those from 500,000 to 1,200,000 weigh nothing, and the last weigh most.
+  std::vector<double> weights(1'300'000, 1);
+  std::fill(weights.begin() + 1'200'000, weights.end(), 20);
+  MergerSamples found = with_weights(weights);
+  std::fill(found.distance.begin() + 500'000, found.distance.begin() + 1'200'000, 1e6);
+  const Catalog large{.events = {{"", with_weights({1, 1})}},
+                      .injections = {.found = found, .generated = 5e6}};
+  for (const Estimate& estimate : both_paths(large)) {
+    CHECK_THAT(number(estimate.log_likelihood), WithinAbs(std::log(2), 1e-4));
+    CHECK_THAT(number(estimate.variances[0][1]), WithinAbs(4.05e7 / 6.25e12 - 2e-7, 1e-11));
+  }
+  // All samples are at one place, so the population's density cancels.
+  const Tensor point = row({67.9}).requires_grad_();
+  const Tensor slope = gradient(at_truth(large).direct(point).log_likelihood, point);
+  CHECK_THAT(number(slope), WithinAbs(0, 1e-10));
+}
+
+TEST_CASE("Many distances at once have the redshifts that they have a few at a time") {
+  const Tensor distances = (15 * (0.618034 * at::arange(9001, at::kDouble)).frac()).exp();
+  const Parameters truth = fixed(mock_truth());
+  const auto redshifts = [&](const Tensor& some, std::int64_t intervals) {
+    return mock_model().distance_factor(truth, some, intervals).log1p_z;
+  };
+  for (const std::int64_t intervals : {2, 3, 127, 128, 4096}) {
+    const std::vector<Tensor> halves = distances.chunk(2);
+    CHECK(at::allclose(
+        redshifts(distances, intervals),
+        at::cat({redshifts(halves[0], intervals), redshifts(halves[1], intervals)}, -1), 1e-14, 0));
+  }
+}
+
 TEST_CASE("Each event keeps its own number of samples") {
   const Catalog catalog{.events = {{"", with_weights({1, 3})}, {"", with_weights({1, 1, 1, 5})}},
                         .injections = {.found = with_weights({1, 1}), .generated = 2}};

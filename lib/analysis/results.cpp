@@ -19,7 +19,6 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Json = nlohmann::ordered_json;
 
-constexpr Index kAuditedDraws = 64;
 constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
@@ -189,8 +188,8 @@ SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
   return {log_terms(places, all), variances(places, all), scores(places, all)};
 }
 
-Audit audit(SirenProblem& problem, const MatrixXd& points) {
-  const Index count = std::min(kAuditedDraws, points.rows());
+Audit audit(SirenProblem& problem, const MatrixXd& points, Index most) {
+  const Index count = std::min(most, points.rows());
   const VectorXd errors = problem.errors(
       points(Eigen::seqN(0, count, points.rows() / count), Eigen::placeholders::all));
   return {.refinement = problem.accuracy(),

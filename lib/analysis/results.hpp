@@ -8,7 +8,9 @@ namespace ligeia {
 /// Resampled draws and Markov chains repeat points, which are evaluated once.
 SirenProblem::Terms terms_at(const Eigen::MatrixXd& points, SirenProblem& problem);
 
-Audit audit(SirenProblem& problem, const Eigen::MatrixXd& points);
+inline constexpr Eigen::Index kAuditedDraws = 64;
+Audit audit(SirenProblem& problem, const Eigen::MatrixXd& points,
+            Eigen::Index most = kAuditedDraws);
 
 /// For converged draws whose sampler gives none.
 void add_evidence(Problem& problem, Samples& samples, std::uint64_t seed,

@@ -15,6 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
+/// Enough to warn of coarse grids. The audit that a result must pass is the last.
+constexpr Eigen::Index kEarlyAuditedDraws = 16;
+
 /// The checkpoint to resume, if any.
 std::optional<Checkpoint> find_checkpoint(const fs::path& folder, const Json& analysis,
                                           std::optional<std::uint64_t> seed, bool overwrite) {
@@ -125,8 +128,9 @@ class Run {
 
   /// If the grids are too coarse for this posterior, refines them and drops the draws.
   bool passes_audit() {
-    const Audit& last =
-        checkpoint_.audits.emplace_back(audit(problem_, sampler_->samples().points));
+    const Audit& last = checkpoint_.audits.emplace_back(
+        audit(problem_, sampler_->samples().points,
+              sampler_->finished() ? kAuditedDraws : kEarlyAuditedDraws));
     // Both paths are then at minus infinity, which no grid would mend.
     if (std::ranges::any_of(last.differences, [](double gap) { return std::isnan(gap); }))
       throw std::runtime_error("the sampler returned draws at which the likelihood is zero or NaN");

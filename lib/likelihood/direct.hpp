@@ -14,4 +14,8 @@ std::vector<Tensor> direct_weights(const Population& population,
 /// Their sums.
 WeightSums sum_groups(const std::vector<Tensor>& groups);
 
+/// The sums of all groups' direct_weights(), of which it holds a bounded number at a time.
+WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,
+                       const Tensor& points, int threads, const Tensor& smoothing);
+
 }  // namespace ligeia

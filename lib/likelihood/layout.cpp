@@ -34,9 +34,37 @@ void check(const SampleColumns& samples, std::size_t column_count) {
   }
 }
 
-/// Cuts `size` samples of the last group into runs and chunks.
-void append_runs(Layout& layout, std::uint32_t cell, std::size_t size) {
-  const std::size_t group = layout.groups.size() - 1;
+template <class Action>
+void for_each_part(const GroupSource& source, std::size_t group, const Action& action) {
+  for (std::size_t first = 0;;) {
+    const SampleColumns part = source(group, first);
+    action(part);
+    if (part.is_last) return;
+    first += part.log_distance.size();
+  }
+}
+
+/// Widens a group's bounds to hold a part of it.
+void bound(Group& group, const SampleColumns& samples) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  if (group.columns.empty()) group.columns.assign(samples.columns.size(), {kInfinity, -kInfinity});
+  group.log2_offset =
+      std::max(group.log2_offset, std::ranges::max(samples.log_constant) * std::numbers::log2e);
+  for (std::size_t c = 0; c < group.columns.size(); ++c) {
+    const auto [low, high] = std::ranges::minmax(samples.columns[c]);
+    Range& range = group.columns[c];
+    range = {std::min(range.low, static_cast<float>(low)),
+             std::max(range.high, static_cast<float>(high))};
+  }
+  if (const auto& hosts = group.hosts = samples.hosts) {
+    group.host_axis = {static_cast<float>(1 / hosts->step),
+                       static_cast<float>(-hosts->origin / hosts->step),
+                       static_cast<int>(hosts->nodes)};
+  }
+}
+
+/// Cuts `size` samples of a group into runs and chunks.
+void append_runs(Layout& layout, std::size_t group, std::uint32_t cell, std::size_t size) {
   auto& chunks = layout.chunks;
   while (size > 0) {
     if (chunks.empty() || chunks.back().group != group || chunks.back().size == kChunk) {
@@ -52,21 +80,10 @@ void append_runs(Layout& layout, std::uint32_t cell, std::size_t size) {
   }
 }
 
-void append_group(Layout& layout, const SampleColumns& samples, double first_edge, double step,
-                  bool any_hosts) {
-  Group& group = layout.groups.emplace_back();
-  group.log2_offset = std::ranges::max(samples.log_constant) * std::numbers::log2e;
-  for (const auto& column : samples.columns) {
-    const auto [low, high] = std::ranges::minmax(column);
-    group.columns.push_back({static_cast<float>(low), static_cast<float>(high)});
-  }
-  float top_log2_ratio = 0;
-  if (const auto& hosts = group.hosts = samples.hosts) {
-    group.host_axis = {static_cast<float>(1 / hosts->step),
-                       static_cast<float>(-hosts->origin / hosts->step),
-                       static_cast<int>(hosts->nodes)};
-    top_log2_ratio = std::log2(std::ranges::max(hosts->values));
-  }
+void append_part(Layout& layout, std::size_t index, const SampleColumns& samples, double first_edge,
+                 double step, bool any_hosts) {
+  Group& group = layout.groups[index];
+  const float top_log2_ratio = group.hosts ? std::log2(std::ranges::max(group.hosts->values)) : 0;
   const auto position = [&](std::size_t i) { return samples.log_distance[i] / step - first_edge; };
   std::map<std::uint32_t, std::vector<std::size_t>> members;
   for (std::size_t i = 0; i < samples.log_distance.size(); ++i) {
@@ -89,7 +106,7 @@ void append_group(Layout& layout, const SampleColumns& samples, double first_edg
       }
     }
     group.cells.push_back({.index = cell, .top_log2_constant = top + top_log2_ratio});
-    append_runs(layout, cell, padded);
+    append_runs(layout, index, cell, padded);
   }
 }
 
@@ -101,18 +118,21 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   double last_edge = -first_edge;
   std::size_t capacity = 0;
   bool any_hosts = false;
+  groups.resize(group_count, {.log2_offset = std::numeric_limits<double>::lowest()});
   for (std::size_t g = 0; g < group_count; ++g) {
-    const SampleColumns samples = source(g);
-    if (g == 0) columns.resize(samples.columns.size());
-    check(samples, columns.size());
-    any_hosts = any_hosts || samples.hosts;
-    const auto [low, high] = std::ranges::minmax(samples.log_distance);
-    first_edge = std::min(first_edge, std::floor(low / distance_step));
-    last_edge = std::max(last_edge, std::floor(high / distance_step) + 2);
-    const std::size_t count = samples.log_distance.size();
-    const auto cells = static_cast<std::size_t>((high - low) / distance_step) + 2;
-    sample_count += count;
-    capacity += count + kBlock * std::min(count, cells);
+    for_each_part(source, g, [&](const SampleColumns& samples) {
+      if (sample_count == 0) columns.resize(samples.columns.size());
+      check(samples, columns.size());
+      bound(groups[g], samples);
+      any_hosts = any_hosts || samples.hosts;
+      const auto [low, high] = std::ranges::minmax(samples.log_distance);
+      first_edge = std::min(first_edge, std::floor(low / distance_step));
+      last_edge = std::max(last_edge, std::floor(high / distance_step) + 2);
+      const std::size_t count = samples.log_distance.size();
+      const auto cells = static_cast<std::size_t>((high - low) / distance_step) + 2;
+      sample_count += count;
+      capacity += count + kBlock * std::min(count, cells);
+    });
   }
   for (int node = -1; first_edge + node <= last_edge + 1; ++node) {
     log_distance_nodes.push_back((first_edge + node) * distance_step);
@@ -122,7 +142,9 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   if (any_hosts) host_rows.reserve(capacity);
   for (Floats& column : columns) column.reserve(capacity);
   for (std::size_t g = 0; g < group_count; ++g) {
-    append_group(*this, source(g), first_edge, distance_step, any_hosts);
+    for_each_part(source, g, [&](const SampleColumns& samples) {
+      append_part(*this, g, samples, first_edge, distance_step, any_hosts);
+    });
   }
 }
 

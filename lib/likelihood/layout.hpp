@@ -35,14 +35,14 @@ struct Chunk {
 
 /// What bounds a group's weights, so that they can be scaled into float32's range.
 struct Group {
-  double log2_offset = 0;  ///< Taken out of the samples' log2_constant.
-  std::vector<CellBound> cells;
+  double log2_offset = 0;        ///< Taken out of the samples' log2_constant.
+  std::vector<CellBound> cells;  ///< Of each part in turn.
   std::vector<Range> columns;
   std::shared_ptr<const HostRatios> hosts;
   HostAxis host_axis;
 };
 
-/// The samples in float32, sorted by group and then by distance cell. Cell i lies between nodes
+/// The samples in float32, sorted by group, part and distance cell. Cell i lies between nodes
 /// i + 1 and i + 2.
 struct Layout {
   Layout(std::size_t group_count, const GroupSource& source, double distance_step);

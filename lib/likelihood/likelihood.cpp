@@ -127,12 +127,14 @@ Likelihood::ExactAndSmoothed Likelihood::fused_and_smoothed(const Tensor& points
 Estimate Likelihood::direct(const Tensor& points, const Tensor& width) const {
   const Parameters parameters = population_.at(points);
   if (catalog_->events.empty()) return without_population(parameters, true);
-  const std::vector<Tensor> weights =
-      direct_weights(population_, catalog_, points, options_.threads, true, width);
-  WeightSums sums = sum_groups(weights);
+  WeightSums sums;
   if (kernel_density_) {
+    const std::vector<Tensor> weights =
+        direct_weights(population_, catalog_, points, options_.threads, true, width);
     sums = PixelatedKde(*catalog_, std::nullopt)
-               .from_samples(population_.model, parameters, weights, sums);
+               .from_samples(population_.model, parameters, weights, sum_groups(weights));
+  } else {
+    sums = direct_sums(population_, catalog_, points, options_.threads, width);
   }
   return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), true);
 }

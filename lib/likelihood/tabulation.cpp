@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "bright_sirens.hpp"
 #include "ligeia/models/distances.hpp"
@@ -19,6 +20,7 @@ constexpr std::int64_t kUnitNodes = 512;
 constexpr std::int64_t kRedshiftNodes = 32;
 constexpr std::int64_t kDistanceIntervals = 128;
 constexpr double kDistanceStep = 0.1;
+constexpr std::size_t kPartSize = 1 << 20;
 /// A counterpart's Gaussian is tabulated this many sigma out, in steps of a share of one.
 constexpr double kCounterpartReach = 12;
 constexpr double kCounterpartStep = 1.0 / 16;
@@ -204,43 +206,51 @@ Tabulation::Tabulation(Model model, const Catalog& catalog, const LikelihoodOpti
       least_log_ratio_(least_log_ratio(catalog)),
       counterparts_(catalog),
       sum_(
-          catalog.events.size() + 1, [&](std::size_t group) { return columns(catalog, group); },
+          catalog.events.size() + 1,
+          [&](std::size_t group, std::size_t first) { return columns(catalog, group, first); },
           std::ldexp(kDistanceStep, -options.refinement), options.threads, options.gpu) {}
 
-SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group) const {
+SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group,
+                                  std::size_t first) const {
   const bool is_event = group < catalog.events.size();
   const MergerSamples& samples =
       is_event ? catalog.events[group].samples : catalog.injections.found;
-  const std::vector<double> zeros(samples.size());
-  SampleColumns result{zeros, zeros, std::vector(counterpart_column(model_), zeros)};
+  const std::size_t size = std::min(kPartSize, samples.size() - first);
+  const std::vector<double> zeros(size);
+  SampleColumns result{.log_distance = zeros,
+                       .log_constant = zeros,
+                       .columns = std::vector(counterpart_column(model_), zeros),
+                       .is_last = first + size == samples.size()};
   const bool spins = model_.has_spins();
   const bool chi_eff = model_.has_chi_eff();
   const std::size_t first_extra = first_extra_column(model_);
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    result.log_distance[i] = std::log(samples.distance[i]);
-    result.log_constant[i] = -std::log(drawn_density(samples, i, spins));
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::size_t row = first + i;
+    result.log_distance[i] = std::log(samples.distance[row]);
+    result.log_constant[i] = -std::log(drawn_density(samples, row, spins));
     const double log_mass_1 = result.columns[column_of(Quantity::mass_1)][i] =
-        std::log(samples.mass_1[i]);
+        std::log(samples.mass_1[row]);
     const double log_mass_2 = result.columns[column_of(Quantity::mass_2)][i] =
-        std::log(samples.mass_2[i]);
-    result.columns[column_of(Quantity::ratio)][i] = samples.mass_2[i] / samples.mass_1[i];
+        std::log(samples.mass_2[row]);
+    result.columns[column_of(Quantity::ratio)][i] = samples.mass_2[row] / samples.mass_1[row];
     result.columns[kLogRatio][i] = log_mass_2 - log_mass_1;
     for (std::size_t k = 0; k < samples.extras.size(); ++k)
-      result.columns[first_extra + k][i] = unit_value(samples.extras[k], i);
+      result.columns[first_extra + k][i] = unit_value(samples.extras[k], row);
     if (!spins) continue;
     std::size_t column = kFirstSpin;
-    for (const double value : spin_columns(samples, i, chi_eff))
+    for (const double value : spin_columns(samples, row, chi_eff))
       result.columns[column++][i] = value;
   }
   if (!samples.host_rows.empty()) {
     result.hosts = samples.hosts;
-    result.host_rows = samples.host_rows;
+    const auto rows = std::span(samples.host_rows).subspan(first, size);
+    result.host_rows.assign(rows.begin(), rows.end());
   }
   if (counterparts_.values.defined()) {
     const double row = counterparts_.rows[group];
     const double redshift = row > 0 ? resolved_counterpart(catalog.events[group]).redshift : 0;
-    result.columns.emplace_back(samples.size(), -std::log1p(redshift));
-    result.columns.emplace_back(samples.size(), row);
+    result.columns.emplace_back(size, -std::log1p(redshift));
+    result.columns.emplace_back(size, row);
   }
   return result;
 }

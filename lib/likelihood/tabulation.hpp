@@ -23,7 +23,8 @@ class Tabulation {
  private:
   class Form;
 
-  [[nodiscard]] SampleColumns columns(const Catalog& catalog, std::size_t group) const;
+  [[nodiscard]] SampleColumns columns(const Catalog& catalog, std::size_t group,
+                                      std::size_t first) const;
   [[nodiscard]] Axis mass_axis(const Parameters& parameters, const Tensor& width) const;
 
   /// Each counterpart's Gaussian against ln(1 + z) less its own, after a row of ones for the rest.

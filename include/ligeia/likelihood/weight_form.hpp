@@ -12,7 +12,7 @@
 
 namespace ligeia {
 
-/// One group's samples as the fused sum takes them: vectors of one length.
+/// A group's samples, or a part of them, as the fused sum takes them: vectors of one length.
 struct SampleColumns {
   std::vector<double> log_distance;  ///< ln(D / Mpc).
   std::vector<double> log_constant;  ///< ln c.
@@ -20,8 +20,10 @@ struct SampleColumns {
   /// If set, each weight has the factor H: its row of these, at u + WeightTables::host_shift.
   std::shared_ptr<const HostRatios> hosts;
   std::vector<std::uint32_t> host_rows;
+  bool is_last = true;  ///< Of its group's parts.
 };
-using GroupSource = std::function<SampleColumns(std::size_t group)>;
+/// The part of a group that begins at its sample `first`. Parts bound the memory of float64 copies.
+using GroupSource = std::function<SampleColumns(std::size_t group, std::size_t first)>;
 
 /// The coordinate `column + shift * u` of a sample, where u = ln(1 + z). For example, a column of
 /// ln m_det with a shift of -1 is the source-frame ln m, and no column with a shift of 1 is u.
