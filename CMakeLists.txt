@@ -1,7 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+if(LIGEIA_PACKED_HEADERS)
+  # bench/gpu has to make do with what a GPU machine has.
+  cmake_minimum_required(VERSION 3.25)
+else()
+  cmake_minimum_required(VERSION 4.4)
+endif()
 project(ligeia VERSION 0.1.0 LANGUAGES C CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -36,11 +41,16 @@ endif()
 # LibTorch would ask a card for this, but Ligeia compiles no kernel of its own ahead of time.
 set(TORCH_CUDA_ARCH_LIST 8.0)
 find_package(Torch REQUIRED)
+# A LibTorch with CUDA needs a compiler that nvcc accepts, and nvcc lags behind GCC.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
+    AND NOT LIGEIA_PACKED_HEADERS AND NOT TARGET torch_cuda)
+  message(FATAL_ERROR "Ligeia needs GCC 16, which environment.yml supplies")
+endif()
 
 add_library(ligeia_base INTERFACE)
 target_include_directories(ligeia_base INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_compile_features(ligeia_base INTERFACE cxx_std_20)
+target_compile_features(ligeia_base INTERFACE cxx_std_23)
 
 set(vector_sources lib/likelihood/gaussian_sums.cpp lib/likelihood/kernel.cpp lib/replay/loops.cpp)
 # Whatever needs no LibTorch is built apart, since its headers take long to compile.

@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Libraries
+  # Libraries, each the newest that can be installed beside the others
   - pytorch=2.14.*=cpu*
   - eigen=5.0
   - hdf5=2.1
@@ -17,7 +17,7 @@ dependencies:
   - healpix_cxx=3.83
   - cfitsio=4.6
   - libparquet=25
-  - mpich=4
+  - mpich=5
   # Python and the report
   - python=3.13
   - arviz=1.3
@@ -26,8 +26,8 @@ dependencies:
   - matplotlib-base=3.11
   - corner=2
   # Build
-  - cxx-compiler=2.0
-  - cmake=4
+  - gxx=16
+  - cmake=4.4
   - ninja=1.13
   - ccache=4
   - pybind11=3

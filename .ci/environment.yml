@@ -6,5 +6,5 @@ dependencies:
   - clang-tools=22.1
   - clang=22.1
   - ruff=0.16
-  - mypy=1.20
+  - mypy=2.3
   - numpy=2

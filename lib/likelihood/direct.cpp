@@ -36,6 +36,7 @@ struct Stretch {
 
 std::vector<Stretch> whole_groups(const Catalog& catalog) {
   std::vector<Stretch> all;
+  all.reserve(catalog.events.size() + 1);
   for (const Event& event : catalog.events)
     all.push_back({&event.samples, &event, 0, event.samples.size()});
   all.push_back({&catalog.injections.found, nullptr, 0, catalog.injections.found.size()});
