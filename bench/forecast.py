@@ -5,7 +5,9 @@ import sys
 from parts import run_part
 
 PARTS = {
-    "snr": "a network's SNRs beside bilby's, and the speed of drawing sources",
+    "snr": "a network's SNRs beside bilby's",
+    "scale": "time and memory at the O5 example's full size",
+    "ranks": "one posterior on one, two and four MPI ranks",
     "calibration": "whether the truth's ranks are uniform under each sampler",
 }
 

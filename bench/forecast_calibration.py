@@ -5,18 +5,19 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import h5py
 import matplotlib.pyplot as plt
 import numpy as np
 from likelihood import BUILD
-from parts import Array, Json, Rows, ligeia
+from parts import Json, Rows, ligeia
 from scipy import stats
 
 FOLDER = BUILD / "bench/forecast"
 MODEL = {"mass": "power_law_peak", "rate": "power_law"}
 FIXED = {"Om0": 0.3, "mmin": 5, "delta_m": 4, "sigma_g": 3, "beta": 1}
-FREE = {
+FREE: dict[str, list[float]] = {
     "H0": [40, 100], "mmax": [50, 80], "alpha": [1.5, 3.5],
     "mu_g": [28, 38], "lambda_peak": [0.05, 0.3], "gamma": [0, 4],
 }  # fmt: skip
@@ -30,9 +31,8 @@ LEAST_P = 0.01
 MAX_VARIANCE = 0.2
 
 
-def analyse(sampler: str, seed: int) -> tuple[Array, Array, float]:
+def analyse(sampler: str, seed: int, folder: Path) -> Json:
     """Each parameter's rank, its width over the prior's, and the mean variance of ln L."""
-    folder = FOLDER / f"{sampler}-{seed}"
     shutil.rmtree(folder, ignore_errors=True)
     lows, highs = np.transpose(list(FREE.values()))
     truth = np.random.default_rng(seed).uniform(lows, highs)
@@ -48,12 +48,28 @@ def analyse(sampler: str, seed: int) -> tuple[Array, Array, float]:
         "sampler": {"name": sampler, **SAMPLERS[sampler][1]},
         "seed": seed,
     }
-    ligeia("run", folder / "analysis.json", config, "-o", "result", "--threads", "1")
+    # To drop a run that did not converge would choose among the mocks.
+    ligeia("run", folder / "analysis.json", config, "-o", "result", "--threads", "1", allow=3)
     with h5py.File(folder / "result/posterior.nc") as file:
         draws = np.column_stack([file["posterior"][name][:].ravel() for name in FREE])
-    variance = json.loads((folder / "result/summary.json").read_text())["variance"]["mean"]
+    summary = json.loads((folder / "result/summary.json").read_text())
     shutil.rmtree(folder)
-    return np.mean(draws < truth, axis=0), draws.std(axis=0) * 12**0.5 / (highs - lows), variance
+    return {
+        "ranks": np.mean(draws < truth, axis=0).tolist(),
+        "widths": (draws.std(axis=0) * 12**0.5 / (highs - lows)).tolist(),
+        "variance": summary["variance"]["mean"],
+        "converged": summary["converged"],
+    }
+
+
+def recall(sampler: str, seed: int) -> Json:
+    """analyse(), unless this build has done it already, so that a stopped benchmark resumes."""
+    folder = FOLDER / f"{sampler}-{seed}"
+    record = folder.with_suffix(".json")
+    built = max((BUILD / "libligeia.so").stat().st_mtime, Path(__file__).stat().st_mtime)
+    if not record.exists() or record.stat().st_mtime < built:
+        record.write_text(json.dumps(analyse(sampler, seed, folder)))
+    return dict(json.loads(record.read_text()))
 
 
 def measure_all() -> Rows:
@@ -62,9 +78,12 @@ def measure_all() -> Rows:
     first = 0
     for (sampler, (count, _)), panel in zip(SAMPLERS.items(), panels, strict=True):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            results = list(pool.map(partial(analyse, sampler), range(first, first + count)))
+            results = list(pool.map(partial(recall, sampler), range(first, first + count)))
         first += count
-        ranks, widths, variances = map(np.array, zip(*results, strict=True))
+        ranks, widths, variances, converged = (
+            np.array([result[key] for result in results]) for key in results[0]
+        )
+        yield f"{sampler}, converged", f"{converged.sum()} of {count}", True
         band = np.array(stats.binom.interval(0.95, count, levels)) / count
         panel.fill_between(levels, *band, color="0.9", label="95% of sound runs")
         p_values = stats.kstest(ranks, "uniform", axis=0).pvalue

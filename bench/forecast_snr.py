@@ -1,20 +1,18 @@
 """The simulator's SNRs beside bilby's, from the files that it writes for bilby."""
 
 import bilby
-import h5py
 import lal
 import lalsimulation
 import numpy as np
 import pandas as pd
 from likelihood import BENCH, BUILD
-from parts import Array, Json, Rows, ligeia
+from parts import Array, Rows, ligeia
 
 FOLDER = BUILD / "bench/forecast"
 POPULATION = BENCH.parent / "examples/o5/population.json"
 SOURCES = 500
 SECONDS = 8
 MAX_GAP, LEAST_SHARE = 0.1, 0.9
-DRAWN, MAX_SECONDS = 1e9, 600
 # LALSuite's curves, which the built-in ones are fitted to.
 PUBLISHED = {
     "O3": {"H1": "aLIGOO3LowT1800545", "V1": "AdVO3LowT1800545"},
@@ -25,11 +23,6 @@ PUBLISHED = {
         "K1": "KAGRA80MpcT1800545",
     },
 }
-
-
-def simulate(changes: Json) -> float:
-    config = {"extends": str(POPULATION), **changes}
-    return ligeia("simulate", FOLDER / "snr.json", config, "-o", "snr", "--overwrite").seconds
 
 
 def peers_snrs(sources: pd.DataFrame, names: list[str]) -> Array:
@@ -69,7 +62,9 @@ def shape_gap(name: str, published: str) -> float:
 def measure_all() -> Rows:
     bilby.core.utils.setup_logger(log_level="ERROR")
     for run, curves in PUBLISHED.items():
-        simulate({"network": run, "events": SOURCES, "samples": 1, "injections": 1})
+        sizes = {"events": SOURCES, "samples": 1, "injections": 1}
+        config = {"extends": str(POPULATION), "network": run, **sizes}
+        ligeia("simulate", FOLDER / "snr.json", config, "-o", "snr", "--overwrite")
         sources = pd.read_csv(FOLDER / "snr/sources.dat", sep=" ")
         ours = sources.filter(regex="^snr_")
         theirs = peers_snrs(sources, [name[4:] for name in ours]) * (ours.to_numpy() > 0)
@@ -82,10 +77,3 @@ def measure_all() -> Rows:
         yield f"{run}: network SNR over IMRPhenomXHM's", text, share >= LEAST_SHARE
         gaps = ", ".join(f"{name} {shape_gap(name, curve):.1%}" for name, curve in curves.items())
         yield f"{run}: 90% of the noise's shape is within", gaps, True
-
-    seconds = simulate({"events": 1, "samples": 1, "injections": 45_000_000})
-    with h5py.File(FOLDER / "snr/injections.h5") as file:
-        drawn = file.attrs["total_generated"]
-    (FOLDER / "snr/injections.h5").unlink()
-    met = drawn >= DRAWN and seconds < MAX_SECONDS
-    yield "O5: sources drawn and tested", f"{drawn:.3g} in {seconds:.0f} s", met

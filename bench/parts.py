@@ -29,17 +29,20 @@ class Outcome:
     megabytes: float
 
 
-def ligeia(command: str, config: Path, content: Json, *words: str | Path) -> Outcome:
-    """Writes a config, and runs the program on it in its folder."""
+def ligeia(
+    command: str, config: Path, content: Json, *words: str | Path, allow: int = 0, ranks: int = 1
+) -> Outcome:
+    """Writes a config, and runs the program on it in its folder. `allow` is an exit status."""
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text(json.dumps(content))
     start = time.perf_counter()
-    line = [BUILD / "bin/ligeia", command, config.name, *words]
+    launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+    line = [*launcher, BUILD / "bin/ligeia", command, config.name, *words]
     with subprocess.Popen(line, cwd=config.parent, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) not in (0, allow):
         raise RuntimeError(f"ligeia {command} {config} failed\n{output}")
     return Outcome(output, time.perf_counter() - start, usage.ru_maxrss / 1000)
 
