@@ -18,6 +18,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+# Nothing here reads errno after arithmetic, and to set it GCC would call pow() even for a square.
+add_compile_options(-fno-math-errno)
 
 set(LIGEIA_PACKED_HEADERS "" CACHE PATH
   "Build only what reads no files, with these headers in place of libraries (see bench/gpu)")
@@ -63,6 +65,7 @@ add_library(ligeia_plain OBJECT ${vector_sources}
   lib/likelihood/layout.cpp
   lib/likelihood/shared_batch.cpp
   lib/likelihood/spin_columns.cpp
+  lib/likelihood/thinning.cpp
   lib/simulate/amplitude.cpp
   lib/simulate/antenna.cpp
   lib/simulate/network.cpp
@@ -88,6 +91,7 @@ add_library(ligeia_plain OBJECT ${vector_sources}
   samplers/quasi_newton.cpp
   samplers/round.cpp
   samplers/sampler.cpp
+  samplers/stand_in.cpp
   samplers/starts.cpp
   samplers/transition.cpp
   samplers/weights.cpp)

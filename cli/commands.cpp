@@ -255,7 +255,7 @@ int prepare(const Arguments& arguments) {
   const LoadedData data =
       prepare_data(read_data_config(source_of(arguments)), arguments.output, arguments.overwrite);
   fmt::print("{}\nWrote {} events and {} injections to {}\n", data.describe(),
-             data.catalog->names().size(), data.catalog->injections.found.size(), arguments.output);
+             data.catalog->names().size(), data.catalog->injections.size(), arguments.output);
   return kDone;
 }
 

@@ -5,6 +5,7 @@
 
 #include "contours.hpp"
 #include "ligeia/samplers/weights.hpp"
+#include "stand_in.hpp"
 
 namespace ligeia {
 namespace {
@@ -69,9 +70,10 @@ Measured stable_fraction(Problem& problem, Random& random) {
 Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64_t seed) {
   const Prior& prior = problem.prior();
   Random random{seed, kStream};
+  StandIn rough(problem);
   const Flow flow =
       Flow::identity(prior.dimension())
-          .fitted(Pool::of_posterior(probe_half(problem, samples, 0), 0)
+          .fitted(Pool::of_posterior(probe_half(rough, samples, 0), 0)
                       .training_points(&Probe::log_likelihood),
                   random, {.steps = kBridgeFlowSteps, .device = problem.tensor_device()});
   const Probes draws = probe_half(problem, samples, 1);
@@ -84,7 +86,7 @@ Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64
   Measured log_evidence =
       bridge(at_draws.max(least).reshaped(Eigen::AutoSize, samples.chains), at_proposals);
   log_evidence.error = std::hypot(log_evidence.error, prior.allowed_share_error());
-  return {log_evidence, stable_fraction(problem, random)};
+  return {log_evidence, stable_fraction(rough, random)};
 }
 
 }  // namespace ligeia

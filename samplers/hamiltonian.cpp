@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "adaptation.hpp"
-
 #include "ligeia/core/error.hpp"
 #include "round.hpp"
 #include "starts.hpp"
@@ -52,7 +51,7 @@ Probes settled_probes(const HamiltonianState& state) {
 class HamiltonianSampler final : public Sampler {
  public:
   HamiltonianSampler(Problem& problem, std::uint64_t seed, const HamiltonianOptions& options)
-      : problem_(&problem), seed_(seed), options_(options), state_{.first_kept = options.warmup} {}
+      : problem_(problem), seed_(seed), options_(options), state_{.first_kept = options.warmup} {}
 
   void advance() override {
     if (state_.chains.empty()) {
@@ -62,7 +61,7 @@ class HamiltonianSampler final : public Sampler {
     } else if (training_jumps()) {
       train_jumps();
     } else {
-      take_round(*problem_, options_, seed_, std::min(state_.transitions + kRoundLength, cap()),
+      take_round(problem_, options_, seed_, std::min(state_.transitions + kRoundLength, cap()),
                  state_);
       update_convergence();
     }
@@ -82,7 +81,7 @@ class HamiltonianSampler final : public Sampler {
       return state_.collect(quantity).reshaped();
     };
     Samples samples{
-        .points = MatrixXd(state_.draw_count() * options_.chains, problem_->prior().dimension()),
+        .points = MatrixXd(state_.draw_count() * options_.chains, problem_.prior().dimension()),
         .chains = options_.chains,
         .converged = converged(),
         .statistics = {{"energy", each(&Draw::energy)},
@@ -103,6 +102,7 @@ class HamiltonianSampler final : public Sampler {
     if (state_.transitions == options_.warmup && options_.jumps > 0)
       status.text = "training the flow for jumps";
     if (state_.transitions <= options_.warmup) return status;
+    status.upheld_share = upheld_share();
     status.has_draws = state_.draw_count() >= kRoundLength / 2;
     status.text = fmt::format("{} draws a chain", state_.draw_count());
     if (state_.checked_draws > 0) {
@@ -125,9 +125,9 @@ class HamiltonianSampler final : public Sampler {
 
  private:
   void start() {
-    const auto positions = find_starts(*problem_, options_.chains, seed_);
-    VectorXd steepness = VectorXd::Ones(problem_->prior().dimension());
-    for (const Site& site : evaluate_sites(*problem_, positions, state_.tuning)) {
+    const auto positions = find_starts(problem_, options_.chains, seed_);
+    VectorXd steepness = VectorXd::Ones(problem_.prior().dimension());
+    for (const Site& site : evaluate_sites(problem_, positions, state_.tuning)) {
       if (site.gradient.allFinite()) steepness += site.gradient.cwiseAbs() / options_.chains;
       state_.chains.push_back({.position = site.position,
                                .last_inside = site.inside ? site.position : VectorXd(),
@@ -138,10 +138,9 @@ class HamiltonianSampler final : public Sampler {
 
   void warm_up() {
     const int end = window_end(state_.transitions, options_.warmup);
-    take_round(*problem_, options_, seed_, std::min(state_.transitions + kRoundLength, end),
-               state_);
+    take_round(problem_, options_, seed_, std::min(state_.transitions + kRoundLength, end), state_);
     if (state_.transitions < end) return;
-    if (2 * end > options_.warmup) require_passing_point(*problem_, state_);
+    if (2 * end > options_.warmup) require_passing_point(problem_, state_);
     end_window(state_, options_.warmup);
   }
 
@@ -153,13 +152,13 @@ class HamiltonianSampler final : public Sampler {
     PosteriorProposal& jumps = state_.jumps;
     Random random{seed_, state_.chains.size() + 1, static_cast<std::uint64_t>(state_.jump_rounds)};
     const Index count =
-        kJumpDrawsPerParameter * std::clamp<Index>(problem_->prior().dimension(), 5, 25);
+        kJumpDrawsPerParameter * std::clamp<Index>(problem_.prior().dimension(), 5, 25);
     if (state_.jump_rounds == 0) {
-      jumps = PosteriorProposal::from_draws(*problem_, settled_probes(state_), count, random);
+      jumps = PosteriorProposal::from_draws(problem_, settled_probes(state_), count, random);
       jumps.aim_at(kJumpPowers[0]);
       for (Chain& chain : state_.chains) chain.settled.clear();
     } else {
-      jumps.draw(*problem_, count, random);
+      jumps.draw(problem_, count, random);
       if (state_.jump_rounds % kJumpRounds == 0 || jumps.efficiency > kJumpEfficiency) {
         if (jumps.power == kJumpPowers[1]) {
           jumps.pool = {};
@@ -171,13 +170,23 @@ class HamiltonianSampler final : public Sampler {
     ++state_.jump_rounds;
   }
 
+  [[nodiscard]] double upheld_share() const {
+    double moves = 0;
+    double upheld = 0;
+    for (const Chain& chain : state_.chains) {
+      moves += chain.moves;
+      upheld += chain.upheld;
+    }
+    return moves > 0 ? upheld / moves : 1;
+  }
+
   [[nodiscard]] int cap() const { return state_.first_kept + options_.max_transitions; }
 
   void update_convergence() {
     // Checking after each 5% of growth keeps its cost in proportion to the draws.
     const Index count = state_.draw_count();
     if (!finished() && (count < kLeastDraws || count < state_.checked_draws * 21 / 20)) return;
-    Eigen::Array3Xd all(3, problem_->prior().dimension());
+    Eigen::Array3Xd all(3, problem_.prior().dimension());
     for (Index i = 0; i < all.cols(); ++i) {
       const Convergence one = diagnose(state_.parameter(i));
       all.col(i) << one.r_hat, one.ess_bulk, one.ess_tail;
@@ -225,6 +234,7 @@ class HamiltonianSampler final : public Sampler {
              {{"value", state_.kept_values}, {"gradient", state_.kept_gradients}}},
             {"discarded_share", 1 - kept / options_.chains / transitions},
             {"jumped_share", jumped / options_.chains / transitions},
+            {"upheld_share", upheld_share()},
             {"divergences", divergences},
             {"draws_at_max_depth",
              (state_.collect(&Draw::depth).array() == options_.max_depth).count()},
@@ -234,7 +244,7 @@ class HamiltonianSampler final : public Sampler {
             {"penalty", state_.tuning.penalty}};
   }
 
-  Problem* problem_;
+  StandIn problem_;
   std::uint64_t seed_;
   HamiltonianOptions options_;
   HamiltonianState state_;

@@ -54,6 +54,9 @@ struct Chain {
   /// Transitions after warm-up, kept or not, that diverged, and that took a draw from the flow.
   int divergences = 0;
   int jumped = 0;
+  /// As a Corrector counts them, since warm-up.
+  int moves = 0;
+  int upheld = 0;
 };
 
 /// What warm-up settles, for all chains.
@@ -102,7 +105,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WarmupSample, position, gradient, log_density
                                    gap, inside)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StepSizeSearch, centre, current, average, shortfall, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chain, position, last_inside, excursion, step, previous_window,
-                                   window, settled, draws, divergences, jumped)
+                                   window, settled, draws, divergences, jumped, moves, upheld)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tuning, scale, step_size, smoothing, penalty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Convergence, r_hat, ess_bulk, ess_tail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HamiltonianState, chains, tuning, transitions, first_kept,

@@ -178,7 +178,7 @@ double Prior::unconstrained_log_density(const VectorXd& point) const {
 VectorXd Prior::log_density_gradient(const VectorXd& point) const {
   VectorXd gradient = VectorXd::NullaryExpr(
       dimension(), [&](Index i) { return distributions_[i].log_density_slope(point[i]); });
-  for (const auto [i, other] : up_to_)
+  for (const auto& [i, other] : up_to_)
     gradient[other] -= 1 / (given(i, point).high - distributions_[i].low);
   return gradient;
 }
@@ -195,7 +195,7 @@ VectorXd Prior::draw_unbounded(Random& random) const {
 VectorXd Prior::from_unit_cube(const VectorXd& levels) const {
   VectorXd point(dimension());
   for (Index i = 0; i < dimension(); ++i) point[i] = distributions_[i].quantile(levels[i]);
-  for (const auto [i, other] : up_to_) point[i] = given(i, point).quantile(levels[i]);
+  for (const auto& [i, other] : up_to_) point[i] = given(i, point).quantile(levels[i]);
   // With n shares to go, the part of the stick that one leaves has the distribution of U^(1/n).
   double stick = 1;
   auto to_go = static_cast<double>(simplex_.size());
@@ -222,7 +222,7 @@ VectorXd Prior::to_unit_cube(const VectorXd& point) const {
 VectorXd Prior::pull_back_to_cube(const VectorXd& levels, const VectorXd& gradient) const {
   const VectorXd point = from_unit_cube(levels);
   VectorXd result = gradient;
-  for (const auto [i, other] : up_to_) result[other] += gradient[i] * levels[i];
+  for (const auto& [i, other] : up_to_) result[other] += gradient[i] * levels[i];
   for (Index i = 0; i < dimension(); ++i)
     result[i] *= std::exp(-given(i, point).log_density(point[i]));
   // A share grows at the expense of the later ones and of the remainder, all in proportion.

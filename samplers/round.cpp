@@ -24,7 +24,7 @@ constexpr double kLeastEfficiency = 0.01;
 
 class Round {
  public:
-  Round(Problem& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
+  Round(StandIn& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
         const HamiltonianState& state)
       : problem_(problem),
         options_(options),
@@ -39,6 +39,10 @@ class Round {
                                     .last_inside = chain.last_inside,
                                     .excursion = chain.excursion,
                                     .step = chain.step}});
+      if (state.transitions < options.warmup || !problem.exact().has_stand_in()) continue;
+      walkers_.back().corrector.emplace(problem, state.tuning.penalty);
+      // Warm-up knew only the stand-in's margins.
+      if (state.transitions == options.warmup) walkers_.back().added.last_inside = {};
     }
     if (state.jumps.efficiency > kLeastEfficiency) {
       offers_each_ = std::min(options.jumps,
@@ -79,6 +83,10 @@ class Round {
       chain.step = walker.added.step;
       chain.divergences += walker.added.divergences;
       chain.jumped += walker.added.jumped;
+      if (walker.corrector) {
+        chain.moves += walker.corrector->moves;
+        chain.upheld += walker.corrector->upheld;
+      }
       std::ranges::copy(walker.added.window, std::back_inserter(chain.window));
       std::ranges::copy(walker.added.draws, std::back_inserter(chain.draws));
     }
@@ -96,9 +104,17 @@ class Round {
     Chain added;
     /// Empty while the chain's position has yet to be evaluated.
     std::unique_ptr<Transition> transition;
+    /// Set after warm-up, if the chain moves by a stand-in.
+    std::optional<Corrector> corrector;
   };
 
-  void begin(Walker& walker, const Site& site) const {
+  void begin(Walker& walker, const Site& site) {
+    decltype(Transition::Settings::upholds) upholds;
+    if (walker.corrector) {
+      upholds = [this, &corrector = *walker.corrector](const VectorXd& from, const VectorXd& to) {
+        return corrector.upholds(from, to, random_);
+      };
+    }
     const bool adapting = walker.number < options_.warmup;
     walker.transition = Transition::start(
         site,
@@ -108,7 +124,8 @@ class Round {
          .max_depth = walker.number < kEarlyTransitions ? std::min(options_.max_depth, kEarlyDepth)
                                                         : options_.max_depth,
          .path_length = options_.path_length,
-         .jump_coordinate = walker.number % site.position.size()},
+         .jump_coordinate = walker.number % site.position.size(),
+         .upholds = upholds},
         Random{seed_, walker.index, static_cast<std::uint64_t>(walker.number)});
   }
 
@@ -117,8 +134,9 @@ class Round {
     Draw draw = walker.transition->statistics();
     Chain& added = walker.added;
     added.position = site.position;
+    const bool inside = walker.corrector ? walker.corrector->passes(site.position) : site.inside;
     const bool jumped = jump(walker, site);
-    const bool recalled = recall(added, site);
+    const bool recalled = recall(added, inside);
     if (walker.number < options_.warmup) {
       update(added.step, draw.acceptance, options_.target_acceptance);
       added.window.push_back({.position = site.position,
@@ -131,7 +149,7 @@ class Round {
       added.divergences += draw.diverged ? 1 : 0;
       added.jumped += jumped ? 1 : 0;
       draw.point = problem_.prior().from_unbounded(recalled ? added.position : site.position);
-      if (site.inside || recalled) added.draws.push_back(std::move(draw));
+      if (inside || recalled) added.draws.push_back(std::move(draw));
     }
     walker.transition.reset();
     if (++walker.number < end_ && !jumped && !recalled) begin(walker, site);
@@ -139,13 +157,12 @@ class Round {
 
   /// Beyond a cut, a spike of Monte Carlo noise can outweigh the penalty and trap a chain. So a
   /// long excursion is rejected as a whole, like any other proposal.
-  static bool recall(Chain& chain, const Site& site) {
-    if (site.inside) {
+  static bool recall(Chain& chain, bool inside) {
+    if (inside) {
       chain.last_inside = chain.position;
       chain.excursion = 0;
     }
-    if (site.inside || chain.last_inside.size() == 0 || ++chain.excursion < kMaxExcursion)
-      return false;
+    if (inside || chain.last_inside.size() == 0 || ++chain.excursion < kMaxExcursion) return false;
     chain.position = chain.last_inside;
     chain.excursion = 0;
     return true;
@@ -165,7 +182,12 @@ class Round {
         walker.added.position = offer.position;
       }
     }
-    return walker.added.position != site.position;
+    if (walker.added.position == site.position) return false;
+    if (!walker.corrector ||
+        walker.corrector->upholds_inside(site.position, walker.added.position, random_))
+      return true;
+    walker.added.position = site.position;
+    return false;
   }
 
   Problem& problem_;
@@ -212,7 +234,7 @@ std::vector<Site> evaluate_sites(Problem& problem, const std::vector<VectorXd>& 
   return sites;
 }
 
-void take_round(Problem& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
+void take_round(StandIn& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
                 HamiltonianState& state) {
   Round round(problem, options, seed, end, state);
   while (round.tick()) {

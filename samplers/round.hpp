@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "stand_in.hpp"
 #include "transition.hpp"
 
 namespace ligeia {
@@ -11,7 +12,7 @@ std::vector<Site> evaluate_sites(Problem& problem, const std::vector<Eigen::Vect
 
 /// Takes every chain on to transition `end`, with all their points in one batch at each step. If
 /// it throws, the state is unchanged.
-void take_round(Problem& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
+void take_round(StandIn& problem, const HamiltonianOptions& options, std::uint64_t seed, int end,
                 HamiltonianState& state);
 
 }  // namespace ligeia

@@ -134,13 +134,20 @@ Transition::Transition(const Site& from, const Settings& settings, const Random&
   pending_.site.position[settings.jump_coordinate] = random_.normal();
 }
 
+bool Transition::may_move(const Site& from, const Site& to) const {
+  return !settings_.upholds || from.position == to.position ||
+         settings_.upholds(from.position, to.position);
+}
+
 void Transition::settle_jump(Site proposal) {
   const auto without_prior = [](const Site& site) {
     return site.log_density + site.position.squaredNorm() / 2;
   };
-  if (std::log(random_.uniform()) < without_prior(proposal) - without_prior(chosen_.site)) {
+  if (std::log(random_.uniform()) < without_prior(proposal) - without_prior(chosen_.site) &&
+      may_move(chosen_.site, proposal)) {
     chosen_.site = std::move(proposal);
   }
+  departure_ = chosen_;
   start_energy_ = chosen_.energy();
   start_smoothed_energy_ = chosen_.smoothed_energy();
 }
@@ -158,6 +165,12 @@ bool Transition::accept(Site site) {
     depart();
     return false;
   }
+  if (!complete_step(std::move(site))) return false;
+  if (!may_move(departure_.site, chosen_.site)) chosen_ = departure_;
+  return true;
+}
+
+bool Transition::complete_step(Site site) {
   ++steps_;
   Phase phase{std::move(site), pending_.momentum};
   phase.momentum += step_ / 2 * (settings_.scale->transpose() * phase.site.gradient);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <functional>
 #include <memory>
 
 #include "hamiltonian_state.hpp"
@@ -45,6 +46,8 @@ class Transition {
     int max_depth = 0;
     double path_length = 0;
     Eigen::Index jump_coordinate = 0;
+    /// If set, it has the last word on the jump and on the trajectory, each of which is reversible.
+    std::function<bool(const Eigen::VectorXd& from, const Eigen::VectorXd& to)> upholds;
   };
   static std::unique_ptr<Transition> start(const Site& from, const Settings& settings,
                                            const Random& random);
@@ -78,8 +81,12 @@ class Transition {
   /// complete draw, it starts another.
   virtual bool arrive(Phase phase, double log_weight) = 0;
   void settle_jump(Site proposal);
+  /// Returns true at the trajectory's end.
+  bool complete_step(Site site);
+  [[nodiscard]] bool may_move(const Site& from, const Site& to) const;
 
   Phase pending_;
+  Phase departure_;
   bool jumping_ = true;
   double step_ = 0;
   double start_energy_ = 0;

@@ -37,7 +37,7 @@ catch_discover_tests(likelihood_tests)
 set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
   PYTHONPATH=${PROJECT_BINARY_DIR}/python
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
-set(topics bad_input bright_sirens dark_sirens evidence extends fit install models network population
+set(topics bad_input bright_sirens dark_sirens evidence extends fit install large models network population
   prior_files ranks reference_values releases resume run scan simulate surveys)
 if(LIGEIA_PYTHON)
   list(APPEND topics check docs own_models python report reuse sweep)

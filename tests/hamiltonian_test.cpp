@@ -25,7 +25,62 @@ SamplerRun check_target(KnownTarget target, double precision,
   return run;
 }
 
+Measured mean_of(const Samples& samples, Eigen::Index index) {
+  const Eigen::ArrayXd values = samples.points.col(index);
+  const double variance = (values - values.mean()).square().mean();
+  return {values.mean(), std::sqrt(variance / samples.convergence(index).ess_bulk)};
+}
+
+/// A unit Gaussian cut to x0 < 0.5. Its stand-in is off centre, too narrow and cut elsewhere.
+class PoorlyStoodIn final : public Problem {
+ public:
+  explicit PoorlyStoodIn(double stand_in_cut) {
+    exact_.margin = cut_at(0.5);
+    rough_.margin = cut_at(stand_in_cut);
+  }
+  [[nodiscard]] const Prior& prior() const override { return exact_.prior(); }
+  [[nodiscard]] bool has_stand_in() const override { return true; }
+  std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override {
+    if (!request.of_stand_in) exact_calls += points.rows();
+    return (request.of_stand_in ? rough_ : exact_).evaluate(points, request);
+  }
+
+  Eigen::Index exact_calls = 0;
+
+ private:
+  static Formula cut_at(double edge) {
+    return [edge](const VectorXd& x) {
+      return ValueAndGradient{(x[0] - edge) / 10, VectorXd::Unit(2, 0) / 10};
+    };
+  }
+
+  Target exact_{box(2, 4), unit_gaussian};
+  Target rough_{box(2, 4), [](const VectorXd& x) {
+                  const VectorXd offset = x.array() - 0.4;
+                  return ValueAndGradient{-0.55 * offset.squaredNorm(), -1.1 * offset};
+                }};
+};
+
 }  // namespace
+
+TEST_CASE("Chains that move by a poor stand-in still give the exact posterior") {
+  const auto [algorithm, jumps, cut] =
+      GENERATE(std::tuple(Algorithm::nuts, 0, 0.2), std::tuple(Algorithm::hmc, 0, 1.0),
+               std::tuple(Algorithm::nuts, 32, 1.0));
+  CAPTURE(algorithm, jumps, cut);
+  PoorlyStoodIn problem(cut);
+  const Samples samples = sample(problem, hamiltonian_sampler({.algorithm = algorithm,
+                                                               .min_ess = 10'000,
+                                                               .max_transitions = 2'000'000,
+                                                               .jumps = jumps}))
+                              .samples;
+  REQUIRE(samples.converged);
+  CHECK(samples.points.col(0).maxCoeff() <= 0.5);
+  // The first is -phi(0.5) / Phi(0.5).
+  for (const auto& [index, mean] : {std::pair(0, -0.5092), std::pair(1, 0.0)})
+    check_estimate(mean_of(samples, index), mean, 0.011);
+  CHECK(problem.exact_calls < 3 * 4 * samples.diagnostics["transitions"].get<int>());
+}
 
 TEST_CASE("Samplers recover a unit Gaussian") { check_target(known_target("gaussian"), 0.1); }
 

@@ -43,6 +43,26 @@ void for_each_model(const Test& test) {
 
 }  // namespace
 
+TEST_CASE("A thinned stand-in follows ln L and its cut far better than a random selection would") {
+  constexpr int kFactor = 8;
+  SirenProblem problem = wide_problem({.mass = "power_law_peak"}, mock_catalog());
+  problem.set_thinning(kFactor);
+  const MatrixXd points = stable_draws(problem, 60);
+  const std::vector<Evaluation> exact = problem.evaluate(points, {});
+  const std::vector<Evaluation> rough = problem.evaluate(points, {.of_stand_in = true});
+  VectorXd pulls(points.rows());
+  VectorXd margin_gaps(points.rows());
+  for (Index i = 0; i < points.rows(); ++i) {
+    // Of ln L, from a random selection of as many.
+    const double error = std::sqrt((kFactor - 1) * std::exp(exact[i].margins[0]));
+    pulls[i] = std::abs(rough[i].log_likelihood - exact[i].log_likelihood) / error;
+    margin_gaps[i] = std::abs(rough[i].margins[0] - exact[i].margins[0]);
+  }
+  CHECK(pulls.minCoeff() > 0);
+  CHECK(quantile(pulls, 0.5) < 0.4);
+  CHECK(quantile(margin_gaps, 0.5) < 0.5);
+}
+
 TEST_CASE("The fused path agrees with the direct one over each model's prior") {
   for_each_model([](SirenProblem& problem) {
     const VectorXd errors = problem.errors(stable_draws(problem, 60)).cwiseAbs();

@@ -47,7 +47,12 @@ Catalog with_events_redrawn(Catalog catalog, Random& random) {
 }
 
 Catalog with_injections_redrawn(Catalog catalog, Random& random) {
-  redraw(catalog.injections.found, random);
+  Injections& injections = catalog.injections;
+  if (injections.stored) {
+    injections.found = injections.selection(injections.size());
+    injections.stored = nullptr;
+  }
+  redraw(injections.found, random);
   return catalog;
 }
 

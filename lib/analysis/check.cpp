@@ -244,7 +244,7 @@ class Checker {
     return {{"event_samples", judge(samples / static_cast<double>(catalog_->events.size()),
                                     scatter(with_events_redrawn),
                                     variances.leftCols(variances.cols() - 1).rowwise().sum())},
-            {"injections", judge(static_cast<double>(catalog_->injections.found.size()),
+            {"injections", judge(static_cast<double>(catalog_->injections.size()),
                                  scatter(with_injections_redrawn), variances.rightCols<1>())}};
   }
 

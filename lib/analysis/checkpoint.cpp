@@ -12,8 +12,8 @@ namespace ligeia {
 // These names are the file format: a change needs a new kFormatVersion and a migration.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EvaluationCounts, value, gradient, not_a_number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Audit, refinement, differences, spread)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, analysis, seed, refinement, seconds, audits,
-                                   evaluations, sampler)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, analysis, seed, refinement, thinning, seconds,
+                                   audits, evaluations, sampler)
 
 namespace {
 

@@ -23,6 +23,7 @@ struct Checkpoint {
   std::string analysis;
   std::uint64_t seed = 0;
   int refinement = 0;
+  int thinning = 1;
   double seconds = 0;
   std::vector<Audit> audits;
   EvaluationCounts evaluations;

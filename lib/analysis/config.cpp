@@ -18,6 +18,7 @@ using Json = nlohmann::ordered_json;
 
 /// A GPU steps this many chains in about the time of one.
 constexpr int kGpuChains = 16;
+constexpr int kMaxThinning = 10'000;
 
 Stability read_stability(const Field& config, Json& resolved) {
   using Rule = Stability::Rule;
@@ -74,12 +75,11 @@ SamplerFactory read_sampler(const Field& config, Json& resolved, bool on_gpu) {
              : read_hamiltonian(settings, static_cast<HamiltonianOptions::Algorithm>(name), on_gpu);
 }
 
-int read_refinement(const Field& config, Json& resolved) {
-  Settings settings(config, "grids", resolved);
-  int refinement = 0;
-  settings.read("refinement", refinement, SirenProblem::kDirect);
+void read_grids(const Field& root, Config& config) {
+  Settings settings(root, "grids", config.resolved);
+  settings.read("refinement", config.refinement, SirenProblem::kDirect);
+  settings.read("thinning", config.thinning, kMaxThinning);
   settings.refuse_others();
-  return refinement;
 }
 
 /// A prior's volumes and luminosities hold for any H0 and propagation, but for one expansion.
@@ -131,10 +131,10 @@ Config interpret(const Field& root, const ConfigSource& source, const std::share
                 .prior = prior,
                 .stability = read_stability(root, resolved),
                 .sampler = read_sampler(root, resolved, gpu != nullptr),
-                .refinement = read_refinement(root, resolved),
                 .resolved = resolved,
                 .gpu = gpu,
                 .checksums = checksums};
+  read_grids(root, config);
   if (const auto seed = root.find("seed")) config.seed = seed->seed();
   return config;
 }
@@ -144,6 +144,7 @@ SirenProblem own_problem(const Config& config, const LoadedData& data, int threa
       Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
       config.prior, config.stability);
   problem.set_accuracy(config.refinement);
+  problem.set_thinning(config.thinning > 0 ? config.thinning : problem.usual_thinning());
   return problem;
 }
 

@@ -30,7 +30,7 @@ void read_columns(const Field& field, Survey& survey) {
   const auto errors = field.find("redshift_error");
   if (!errors) return;
   survey.errors.clear();
-  for (const Field& one : errors->json().is_array() ? errors->items() : std::vector{*errors}) {
+  for (const Field& one : errors->one_or_many()) {
     if (one.json().is_number()) {
       survey.fixed_error = std::hypot(
           survey.fixed_error, one.between(0, 1 / survey.redshift_unit) * survey.redshift_unit);
@@ -54,7 +54,7 @@ void read_cut(const std::string& column, const Field& field, std::vector<Cut>& c
     return;
   }
   std::vector<double> values;
-  for (const Field& one : field.json().is_array() ? field.items() : std::vector{field}) {
+  for (const Field& one : field.one_or_many()) {
     values.push_back(one.number());
     // So that [0, 0.5] does not pass for a range.
     if (values.back() != std::round(values.back()))

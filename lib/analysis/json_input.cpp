@@ -96,6 +96,11 @@ Field Field::at(const std::string& key) const {
   fail("{:?} is missing; add it", key);
 }
 
+std::vector<Field> Field::one_or_many() const {
+  if (value_->is_array()) return items();
+  return {*this};
+}
+
 std::vector<Field> Field::items() const {
   expect(value_->is_array(), "a list, [...]");
   std::vector<Field> fields;

@@ -28,6 +28,8 @@ class Field {
   [[nodiscard]] std::optional<Field> find(const std::string& key) const;
   [[nodiscard]] Field at(const std::string& key) const;
   [[nodiscard]] std::vector<Field> items() const;
+  /// Its items if it is a list, or else itself.
+  [[nodiscard]] std::vector<Field> one_or_many() const;
   /// A list of two. `form` shows one in a message.
   [[nodiscard]] std::vector<Field> pair(std::string_view form) const;
   [[nodiscard]] std::vector<std::pair<std::string, Field>> members() const;

@@ -82,10 +82,10 @@ VariableGroup reweight_events(const Likelihood& likelihood, const MatrixXd& poin
 
 VariableGroup predict_detections(const Likelihood& likelihood, const MatrixXd& points,
                                  Random random) {
-  const MergerSamples& found = likelihood.catalog().injections.found;
-  const std::vector<std::int64_t> rows = evenly_spaced(std::ssize(found.prior), kMaxInjections);
+  const Injections& injections = likelihood.catalog().injections;
+  const MergerSamples& found = injections.found;
   const auto thinned = std::make_shared<Catalog>();
-  MergerSamples& kept = thinned->injections.found = found.subset({rows.begin(), rows.end()});
+  MergerSamples& kept = thinned->injections.found = injections.selection(kMaxInjections);
   kept.hosts = found.hosts;
   if (found.hosts) kept.host_rows.resize(kept.size());
   const Index events = std::ssize(likelihood.catalog().events);

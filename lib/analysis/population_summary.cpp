@@ -75,12 +75,16 @@ struct Marginals {
 /// The found injections' range of source-frame masses under the cosmology that they were drawn in,
 /// and some distances that stand for theirs.
 struct InjectedRange {
-  explicit InjectedRange(const MergerSamples& found) {
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const double scale = 1 + FixedCosmology::usual().redshift(found.distance[i]);
-      low = std::min(low, found.mass_2[i] / scale);
-      high = std::max(high, found.mass_1[i] / scale);
-    }
+  explicit InjectedRange(const Injections& injections) {
+    const FixedCosmology& cosmology = FixedCosmology::usual();
+    injections.for_each_part([&](const MergerSamples& part) {
+      for (std::size_t i = 0; i < part.size(); ++i) {
+        const double scale = 1 + cosmology.redshift(part.distance[i]);
+        low = std::min(low, part.mass_2[i] / scale);
+        high = std::max(high, part.mass_1[i] / scale);
+      }
+    });
+    const MergerSamples found = injections.selection(100'000);
     for (Index level = 0; level < kDistanceLevels; ++level) {
       distances.push_back(quantile(VectorXd::Map(found.distance.data(), std::ssize(found.distance)),
                                    (static_cast<double>(level) + 0.5) / kDistanceLevels));
@@ -128,7 +132,7 @@ VariableGroup tabulate_population(const Population& population, const Injections
   const ArrayXd mass = row_of(axes.mass.value(), 0);
   const ArrayXd ratio = ArrayXd::LinSpaced(kRatioNodes, 0, 1);
   const ArrayXd redshift = ArrayXd::LinSpaced(kRedshiftNodes, 0, kTopRedshift);
-  const InjectedRange injected(injections.found);
+  const InjectedRange injected(injections);
 
   const auto variable = [&](const char* name, const char* axis, Index nodes, const char* units) {
     return Variable{name,

@@ -17,6 +17,7 @@ using Json = nlohmann::ordered_json;
 
 /// Enough to warn of coarse grids. The audit that a result must pass is the last.
 constexpr Eigen::Index kEarlyAuditedDraws = 16;
+constexpr double kLeastUpheldShare = 0.4;
 
 /// The checkpoint to resume, if any.
 std::optional<Checkpoint> find_checkpoint(const fs::path& folder, const Json& analysis,
@@ -54,6 +55,7 @@ class Run {
         options_(options),
         earlier_seconds_(checkpoint_.seconds) {
     problem.set_accuracy(checkpoint_.refinement);
+    problem.set_thinning(checkpoint_.thinning);
     monitored_.counts = checkpoint_.evaluations;
     if (!checkpoint_.sampler.is_null()) sampler_->load(checkpoint_.sampler);
   }
@@ -87,10 +89,10 @@ class Run {
  private:
   void introduce() const {
     const Catalog& catalog = problem_.likelihood().catalog();
-    options_.tell({.status = fmt::format("{} {} events, {} injections, {} parameters, seed {}",
-                                         earlier_seconds_ > 0 ? "Resuming:" : "Sampling:",
-                                         catalog.names().size(), catalog.injections.found.size(),
-                                         config_.prior.dimension(), checkpoint_.seed),
+    options_.tell({.status = fmt::format(
+                       "{} {} events, {} injections, {} parameters, seed {}",
+                       earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", catalog.names().size(),
+                       catalog.injections.size(), config_.prior.dimension(), checkpoint_.seed),
                    .notice = true});
     const int chains = config_.resolved["sampler"].value("chains", 0);
     if (const int ranks = config_.ranks ? config_.ranks->place().count : 1; chains % ranks != 0) {
@@ -106,15 +108,32 @@ class Run {
     const Stopwatch round;
     sampler_->advance();
     checkpoint_.evaluations = monitored_.counts;
+    if (sampler_->status().upheld_share < kLeastUpheldShare) thin_less();
     round_seconds_ = round_seconds_ > 0 ? (round_seconds_ + round.seconds()) / 2 : round.seconds();
     if (since_saved_.seconds() > options_.checkpoint_seconds) save();
     const Sampler::Status status = sampler_->status();
     options_.tell({.status = status.text, .seconds_to_go = round_seconds_ * status.rounds_to_go});
   }
 
+  /// The draws are exact either way, but chains that are so often held back mix slowly.
+  void thin_less() {
+    const double share = sampler_->status().upheld_share;
+    problem_.set_thinning(std::max(1, problem_.thinning() / 3));
+    sample_again();
+    options_.tell({.status = fmt::format("The whole catalogue upholds {:.0f}% of the moves by the "
+                                         "thinned one: sampling again, on 1 sample in {}",
+                                         100 * share, problem_.thinning()),
+                   .notice = true});
+  }
+
+  void sample_again() {
+    if (!sampler_->discard_draws()) sampler_ = config_.sampler(monitored_, checkpoint_.seed);
+  }
+
   void save() {
     checkpoint_.sampler = sampler_->save();
     checkpoint_.refinement = problem_.accuracy();
+    checkpoint_.thinning = problem_.thinning();
     checkpoint_.seconds = seconds();
     write_checkpoint(checkpoint_, file_);
     since_saved_ = {};
@@ -136,7 +155,7 @@ class Run {
       throw std::runtime_error("the sampler returned draws at which the likelihood is zero or NaN");
     const double spread = last.spread;
     if (spread <= SirenProblem::kMaxError || !problem_.refine()) return true;
-    if (!sampler_->discard_draws()) sampler_ = config_.sampler(monitored_, checkpoint_.seed);
+    sample_again();
     options_.tell(
         {.status = fmt::format(
              "ln L differs from the direct path's with a spread of {:.2g}: sampling again {}",
@@ -172,7 +191,8 @@ RunResult run_analysis(const Config& config, const fs::path& folder, const RunOp
   const Checkpoint start = find_checkpoint(folder, analysis, seed, options.overwrite)
                                .value_or(Checkpoint{.analysis = analysis.dump(),
                                                     .seed = seed.value_or(std::random_device()()),
-                                                    .refinement = config.refinement});
+                                                    .refinement = config.refinement,
+                                                    .thinning = problem.thinning()});
 
   return in_context(config.file.string(), [&]() -> RunResult {
     Run run(config, problem, start, folder / kCheckpointName, options);

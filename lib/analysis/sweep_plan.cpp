@@ -62,10 +62,9 @@ SweepPlan read_plan(const Field& root, ConfigSource base) {
           {{"vary", nullptr}, {"show", nullptr}, {"statistic", nullptr}});
   plan.runs = {{"", base}};
   const Field vary = root.at("vary");
-  const std::vector<Field> axes = vary.items();
-  const bool one_list = !axes.empty() && axes[0].json().is_object();
-  for (const Field& axis : one_list ? std::vector{vary} : axes)
-    plan.runs = multiply(plan.runs, axis);
+  std::vector<Field> axes = vary.items();
+  if (!axes.empty() && axes[0].json().is_object()) axes = {vary};
+  for (const Field& axis : axes) plan.runs = multiply(plan.runs, axis);
   std::set<std::string> taken{"", "jobs", "table.txt", "table.csv", "table.tex"};
   for (const SweepPlan::Run& run : plan.runs) {
     if (run.name.size() > kMaxName || !taken.insert(boost::to_lower_copy(run.name)).second) {

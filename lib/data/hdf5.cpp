@@ -36,6 +36,19 @@ std::vector<double> column(const DataSet& dataset) {
   return numbers(dataset);
 }
 
+Columns read_rows(const Group& group, const Names& wanted, std::size_t first, std::size_t count,
+                  std::size_t total) {
+  Columns columns;
+  for (const std::string& name : wanted) {
+    const DataSet dataset = group.getDataSet(name);
+    if (!is_numeric(dataset.getDataType()) || dataset.getDimensions() != std::vector{total})
+      throw InputError("{}: it must be a list of {} numbers, like the other columns", name, total);
+    columns[name].resize(count);
+    dataset.select(std::vector{first}, std::vector{count}).read_raw(columns[name].data());
+  }
+  return columns;
+}
+
 Columns read_fields(const DataSet& dataset, const Names& wanted) {
   Columns columns;
   for (const std::string& name : wanted) columns[name].reserve(checked_count(dataset));
@@ -113,24 +126,16 @@ Table table_of(const DataSet& dataset) {
   return table;
 }
 
+Table table_of(const Group& group, std::size_t first, std::size_t count, std::size_t total) {
+  Table table = table_of(group);
+  table.load = [=](const Names& wanted) { return read_rows(group, wanted, first, count, total); };
+  return table;
+}
+
 void for_each_block(const Group& group, const Names& wanted, const BlockUse& use) {
-  std::vector<DataSet> datasets;
-  for (const std::string& name : wanted) {
-    const DataSet& dataset = datasets.emplace_back(group.getDataSet(name));
-    if (!is_numeric(dataset.getDataType()) ||
-        dataset.getDimensions() != std::vector{datasets[0].getElementCount()})
-      throw InputError("{}: it must be a list of numbers, as long as {}", name, wanted[0]);
-  }
-  Columns block;
-  for (std::size_t first = 0, count = datasets.at(0).getElementCount(); first < count;
-       first += kBlockRows) {
-    const std::size_t rows = std::min(kBlockRows, count - first);
-    for (std::size_t c = 0; c < wanted.size(); ++c) {
-      block[wanted[c]].resize(rows);
-      datasets[c].select(std::vector{first}, std::vector{rows}).read_raw(block[wanted[c]].data());
-    }
-    use(block);
-  }
+  const std::size_t total = group.getDataSet(wanted.at(0)).getElementCount();
+  for (std::size_t first = 0; first < total; first += kBlockRows)
+    use(read_rows(group, wanted, first, std::min(kBlockRows, total - first), total));
 }
 
 void for_each_block(const DataSet& dataset, const Names& wanted, const BlockUse& use) {

@@ -47,6 +47,8 @@ bool has_dataset(const Group& group, const std::string& path);
 /// A group's datasets, or a compound dataset's fields. Any other dataset has no columns.
 Table table_of(const Group& group);
 Table table_of(const DataSet& dataset);
+/// Only `count` rows from `first` on, of a group whose columns all have `total`.
+Table table_of(const Group& group, std::size_t first, std::size_t count, std::size_t total);
 
 /// Their columns, a block of rows at a time.
 void for_each_block(const Group& group, const Names& wanted, const BlockUse& use);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numbers>
+#include <optional>
 #include <span>
 
 #include "extra_columns.hpp"
@@ -18,6 +20,9 @@ using hdf5::Group;
 using Rows = std::vector<std::size_t>;
 
 constexpr double kYear = 365.25 * 86400;
+constexpr std::size_t kMaxHeldInjections = 4'000'000;
+constexpr std::size_t kStoredPart = 1 << 20;
+constexpr std::size_t kRunStride = 101;
 constexpr double kSemianalyticSnr = 10;
 constexpr const char* kCartesian =
     "lnpdraw_mass1_source_mass2_source_redshift_spin1x_spin1y_spin1z_spin2x_spin2y_spin2z";
@@ -109,7 +114,6 @@ Rows find_rows(InjectionSet& set, std::size_t count, const Threshold& asked, dou
 }
 
 void keep_rows(InjectionSet& set, const Rows& rows) {
-  if (rows.empty()) throw InputError("no injection passes the threshold; loosen it");
   for (std::vector<double>* column : {&set.far, &set.snr, &set.run}) {
     if (column->empty()) continue;
     for (std::size_t i = 0; i < rows.size(); ++i) (*column)[i] = column->at(rows[i]);
@@ -253,14 +257,17 @@ std::vector<ExtraColumn> extras_at(const Rows& rows, const Table& table, std::si
   return all.subset(rows).extras;
 }
 
-InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
-                  const Needs& needs) {
+bool is_plain(const std::string& layout) { return layout.empty() || layout == "plain"; }
+
+/// `part` takes the place of a plain file's whole table.
+InjectionSet read(const Group& root, const Threshold& asked, double implied_far, const Needs& needs,
+                  const std::optional<Table>& part = {}) {
   InjectionSet set{.layout = layout_of(root)};
   Injections& injections = set.injections;
   Rows rows;
-  if (set.layout.empty() || set.layout == "plain") {
+  if (is_plain(set.layout)) {
     hdf5::require_version(root, kCatalogFormatVersion);
-    const Table table = hdf5::table_of(root);
+    const Table table = part ? *part : hdf5::table_of(root);
     injections = {read_plain_samples(table, needs), hdf5::positive_number(root, "total_generated"),
                   hdf5::positive_number(root, "analysis_time_yr")};
     set.threshold = {hdf5::optional_number(root, "far_threshold"),
@@ -316,11 +323,50 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
       set.layout == "plain" ? hdf5::optional_number(root, "spin_max") : kUnknown;
   injections.found.spin_max = spin_max > 0 ? spin_max : kInjectedSpinMax;
   check_samples(injections.found);
-  if (injections.generated < static_cast<double>(rows.size())) {
+  return set;
+}
+
+InjectionSet with_counts_checked(InjectionSet set) {
+  const Injections& injections = set.injections;
+  if (injections.size() == 0) throw InputError("no injection passes the threshold; loosen it");
+  if (injections.generated < static_cast<double>(injections.size())) {
     throw InputError("total_generated is {}, under the {} found; count missed injections too",
-                     injections.generated, rows.size());
+                     injections.generated, injections.size());
   }
   return set;
+}
+
+/// Reads every part once, to check and count it. The file stays open, so it may be replaced.
+InjectionSet leave_stored(const Group& root, std::size_t total, const Threshold& asked,
+                          double implied_far, const Needs& needs) {
+  const auto read_from = [=](std::size_t first) {
+    static std::mutex library;
+    const std::scoped_lock lock(library);
+    return in_context(fmt::format("counting from row {}", first), [&] {
+      return hdf5::guarded([&] {
+        return read(root, asked, implied_far, needs,
+                    hdf5::table_of(root, first, std::min(kStoredPart, total - first), total));
+      });
+    });
+  };
+  InjectionSet set;
+  StoredSamples stored;
+  std::vector<std::size_t> firsts;
+  std::vector<double> runs;
+  for (std::size_t first = 0; first < total; first += kStoredPart) {
+    set = read_from(first);
+    if (set.injections.size() == 0) continue;
+    firsts.push_back(first);
+    stored.sizes.push_back(set.injections.size());
+    for (std::size_t i = 0; i < set.run.size(); i += kRunStride) runs.push_back(set.run[i]);
+  }
+  stored.read = [=](std::size_t part) { return read_from(firsts.at(part)).injections.found; };
+  return {.layout = set.layout,
+          .injections = {.generated = set.injections.generated,
+                         .analysis_years = set.injections.analysis_years,
+                         .stored = std::make_shared<const StoredSamples>(std::move(stored))},
+          .threshold = set.threshold,
+          .run = std::move(runs)};
 }
 
 }  // namespace
@@ -328,8 +374,22 @@ InjectionSet read(const Group& root, const Threshold& asked, double implied_far,
 InjectionSet read_injections(const std::filesystem::path& file, const Threshold& asked,
                              double implied_far, const Needs& needs) {
   require_file(file);
-  return hdf5::read_file(file,
-                         [&](const Group& root) { return read(root, asked, implied_far, needs); });
+  return with_counts_checked(hdf5::read_file(
+      file, [&](const Group& root) { return read(root, asked, implied_far, needs); }));
+}
+
+InjectionSet open_injections(const std::filesystem::path& file, const Threshold& asked,
+                             double implied_far, const Needs& needs) {
+  require_file(file);
+  return with_counts_checked(hdf5::read_file(file, [&](const Group& root) {
+    const std::string prior = hdf5::table_of(root).find({"prior"});
+    if (is_plain(layout_of(root)) && !prior.empty() && needs.extras.empty()) {
+      const std::vector<std::size_t> shape = root.getDataSet(prior).getDimensions();
+      if (shape.size() == 1 && shape[0] > kMaxHeldInjections && shape[0] <= kMaxRows)
+        return leave_stored(root, shape[0], asked, implied_far, needs);
+    }
+    return read(root, asked, implied_far, needs);
+  }));
 }
 
 std::string injection_layout(const std::filesystem::path& file) {

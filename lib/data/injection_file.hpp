@@ -29,6 +29,11 @@ struct InjectionSet {
 InjectionSet read_injections(const std::filesystem::path& file, const Threshold& asked,
                              double implied_far, const Needs& needs);
 
+/// The same, but a large plain file's rows are left there, as Injections::stored. The set then has
+/// no FARs or SNRs, and `run` has an even selection of the rows.
+InjectionSet open_injections(const std::filesystem::path& file, const Threshold& asked,
+                             double implied_far, const Needs& needs);
+
 /// The name of a file's injection layout, or empty if it has none.
 std::string injection_layout(const std::filesystem::path& file);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "event_choice.hpp"
 #include "files.hpp"
@@ -68,6 +69,20 @@ void add_samples(Checksum& checksum, const MergerSamples& samples, bool spins) {
   for (const PlainColumn& column : kPlainColumns) {
     if (column.need == (spins ? &Needs::spins : nullptr))
       checksum.add(std::as_bytes(std::span(samples.*column.values)));
+  }
+}
+
+/// Column by column, so that it does not matter whether they come in parts.
+void add_injections(Checksum& checksum, Checksum& spins, const Injections& injections) {
+  std::array<Checksum, kPlainColumns.size()> sums;
+  injections.for_each_part([&](const MergerSamples& part) {
+    for (auto [sum, column] : std::views::zip(sums, kPlainColumns))
+      sum.add(std::as_bytes(std::span(part.*column.values)));
+  });
+  for (auto [sum, column] : std::views::zip(sums, kPlainColumns)) {
+    if (column.need == &Needs::sky) continue;
+    const std::string text = sum.text();
+    (column.need == nullptr ? checksum : spins).add(std::as_bytes(std::span(text)));
   }
 }
 
@@ -162,12 +177,14 @@ class Loader {
                        sources_.threshold.far, selection, implied);
     }
     injections = in_context(sources_.injections.string(), [&] {
-      return read_injections(sources_.injections, sources_.threshold, implied,
-                             {.spins = need(sources_.spins), .extras = sources_.extras});
+      const bool held = preparing_ || !sources_.hosts.prior.empty();
+      return (held ? read_injections : open_injections)(
+          sources_.injections, sources_.threshold, implied,
+          {.spins = need(sources_.spins), .extras = sources_.extras});
     });
     inputs_["injections"] = {{"path", fs::absolute(sources_.injections).string()},
                              {"layout", injections.layout},
-                             {"found", injections.injections.found.size()},
+                             {"found", injections.injections.size()},
                              {"generated", injections.injections.generated},
                              {"analysis_time_yr", injections.injections.analysis_years},
                              {"far_threshold", injections.threshold.far},
@@ -239,8 +256,7 @@ Json checksums(const Catalog& catalog) {
   Checksum events;
   for (const std::string& sum : sums) events.add(std::as_bytes(std::span(sum)));
   Checksum injections;
-  add_samples(injections, catalog.injections.found, false);
-  add_samples(spins, catalog.injections.found, true);
+  add_injections(injections, spins, catalog.injections);
   const std::array totals{catalog.injections.generated, catalog.injections.analysis_years};
   injections.add(std::as_bytes(std::span(totals)));
   Json all{{"events", events.text()}, {"injections", injections.text()}, {"spins", spins.text()}};

@@ -224,6 +224,14 @@ WeightSums direct_sums(const Population& population, const std::shared_ptr<const
   sums.reserve(slabs.size());
   for (const std::vector<Stretch>& slab : slabs)
     sums.push_back(sum_groups(weigh(population, catalog, slab, points, threads, smoothing)));
+  if (catalog->injections.stored) {
+    catalog->injections.for_each_part([&](const MergerSamples& samples) {
+      const auto part = std::make_shared<const Catalog>(Catalog{.injections = {samples}});
+      sums.push_back(
+          sum_groups(direct_weights(population, part, points, threads, true, smoothing)));
+      ++stretch_counts.back();
+    });
+  }
   const WeightSums all = side_by_side(sums);
   std::vector<WeightSums> groups;
   std::ranges::transform(all.log_sum.split_with_sizes(stretch_counts, -1),

@@ -4,8 +4,9 @@
 
 namespace ligeia {
 
-/// The model's own float64 weights of each group's n samples, [B, n], differentiable in `points`
-/// [B, D]. No sample has weight at an invalid point. `smoothing` is as for Axis::exact(), [1, 1].
+/// The model's own float64 weights of the n samples of each of Catalog::groups(), [B, n],
+/// differentiable in `points` [B, D]. No sample has weight at an invalid point. `smoothing` is as
+/// for Axis::exact(), [1, 1].
 std::vector<Tensor> direct_weights(const Population& population,
                                    const std::shared_ptr<const Catalog>& catalog,
                                    const Tensor& points, int threads, bool with_injections,

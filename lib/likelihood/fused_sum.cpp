@@ -87,6 +87,11 @@ struct SumFunction : torch::autograd::Function<SumFunction> {
   }
 };
 
+void check_column(const fused::Layout& layout, std::size_t column) {
+  TORCH_CHECK(column < layout.columns.size() && !layout.columns[column].empty(),
+              "FusedSum: no such column");
+}
+
 /// The kernel indexes memory by these, unchecked.
 void check_factor(const fused::Layout& layout, const Factor& factor, const at::Tensor& values,
                   const at::Tensor& grid) {
@@ -100,12 +105,13 @@ void check_factor(const fused::Layout& layout, const Factor& factor, const at::T
                                                  std::numeric_limits<std::int32_t>::max(),
               "FusedSum: a table of shape ", values.sizes(), " is too large");
   for (const Coordinate& axis : factor.axes) {
-    TORCH_CHECK(!axis.column || *axis.column < layout.columns.size(), "FusedSum: no such column");
+    if (axis.column) check_column(layout, *axis.column);
   }
   TORCH_CHECK(
       !factor.exponential || (values.dim() == 2 && values.size(1) > 1 && factor.axes[0].shift == 0),
       "FusedSum: an exponential factor has one unshifted axis");
   if (!factor.row_column) return;
+  check_column(layout, *factor.row_column);
   for (const fused::Group& group : layout.groups) {
     const fused::Range rows = group.columns.at(*factor.row_column);
     TORCH_CHECK(rows.low >= 0 && rows.high < static_cast<float>(values.size(1)),
@@ -123,9 +129,7 @@ void check(const fused::Layout& layout, const WeightForm& form, const WeightTabl
     TORCH_CHECK(table.dim() == 2 && table.size(1) == std::ssize(layout.log_distance_nodes),
                 "FusedSum: u and ln R must be given at distances(), not as ", table.sizes());
   }
-  for (const std::size_t column : form.powers) {
-    TORCH_CHECK(column < layout.columns.size(), "FusedSum: no such column");
-  }
+  for (const std::size_t column : form.powers) check_column(layout, column);
   for (std::size_t f = 0; f < form.factors.size(); ++f) {
     check_factor(layout, form.factors[f], tables.values[f], tables.grids[f]);
   }

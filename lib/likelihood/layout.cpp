@@ -15,14 +15,21 @@ constexpr std::size_t kMaxShards = 256;
 
 std::size_t whole_blocks(std::size_t count) { return (count + kBlock - 1) / kBlock * kBlock; }
 
-void check(const SampleColumns& samples, std::size_t column_count) {
+std::vector<bool> given_columns(const SampleColumns& samples) {
+  std::vector<bool> given(samples.columns.size());
+  for (std::size_t c = 0; c < given.size(); ++c) given[c] = !samples.columns[c].empty();
+  return given;
+}
+
+void check(const SampleColumns& samples, const std::vector<bool>& given) {
   const auto sound = [&](const std::vector<double>& column) {
     return column.size() == samples.log_distance.size() &&
            std::ranges::all_of(column, [](double value) { return std::isfinite(value); });
   };
-  if (samples.log_distance.empty() || samples.columns.size() != column_count ||
+  if (samples.log_distance.empty() || given_columns(samples) != given ||
       !sound(samples.log_distance) || !sound(samples.log_constant) ||
-      !std::ranges::all_of(samples.columns, sound)) {
+      !std::ranges::all_of(samples.columns,
+                           [&](const auto& one) { return one.empty() || sound(one); })) {
     throw std::invalid_argument("FusedSum: each group needs the same finite, non-empty columns");
   }
   if (!samples.hosts) return;
@@ -51,6 +58,7 @@ void bound(Group& group, const SampleColumns& samples) {
   group.log2_offset =
       std::max(group.log2_offset, std::ranges::max(samples.log_constant) * std::numbers::log2e);
   for (std::size_t c = 0; c < group.columns.size(); ++c) {
+    if (samples.columns[c].empty()) continue;
     const auto [low, high] = std::ranges::minmax(samples.columns[c]);
     Range& range = group.columns[c];
     range = {std::min(range.low, static_cast<float>(low)),
@@ -102,7 +110,8 @@ void append_part(Layout& layout, std::size_t index, const SampleColumns& samples
       if (any_hosts)
         layout.host_rows.push_back(samples.hosts ? static_cast<float>(samples.host_rows[i]) : 0);
       for (std::size_t c = 0; c < layout.columns.size(); ++c) {
-        layout.columns[c].push_back(static_cast<float>(samples.columns[c][i]));
+        if (!samples.columns[c].empty())
+          layout.columns[c].push_back(static_cast<float>(samples.columns[c][i]));
       }
     }
     group.cells.push_back({.index = cell, .top_log2_constant = top + top_log2_ratio});
@@ -118,11 +127,12 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   double last_edge = -first_edge;
   std::size_t capacity = 0;
   bool any_hosts = false;
+  std::vector<bool> given;
   groups.resize(group_count, {.log2_offset = std::numeric_limits<double>::lowest()});
   for (std::size_t g = 0; g < group_count; ++g) {
     for_each_part(source, g, [&](const SampleColumns& samples) {
-      if (sample_count == 0) columns.resize(samples.columns.size());
-      check(samples, columns.size());
+      if (sample_count == 0) given = given_columns(samples);
+      check(samples, given);
       bound(groups[g], samples);
       any_hosts = any_hosts || samples.hosts;
       const auto [low, high] = std::ranges::minmax(samples.log_distance);
@@ -140,7 +150,7 @@ Layout::Layout(std::size_t group_count, const GroupSource& source, double distan
   fraction.reserve(capacity);
   log2_constant.reserve(capacity);
   if (any_hosts) host_rows.reserve(capacity);
-  for (Floats& column : columns) column.reserve(capacity);
+  for (const bool is_given : given) columns.emplace_back().reserve(is_given ? capacity : 0);
   for (std::size_t g = 0; g < group_count; ++g) {
     for_each_part(source, g, [&](const SampleColumns& samples) {
       append_part(*this, g, samples, first_edge, distance_step, any_hosts);

@@ -53,9 +53,10 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
   if (std::ranges::any_of(catalog_->events, [](const Event& e) { return !e.patches.empty(); }))
     kernel_density_ = std::make_shared<PixelatedKde>(*catalog_, options.refinement);
   if (!catalog_->events.empty() && !model.joint) {
-    tabulation_ = kernel_density_ ? std::make_shared<Tabulation>(
-                                        model, kernel_density_->bins_as_events(*catalog_), options)
-                                  : std::make_shared<Tabulation>(model, *catalog_, options);
+    tabulation_ = kernel_density_
+                      ? std::make_shared<Tabulation>(
+                            population_, kernel_density_->bins_as_events(*catalog_), options)
+                      : std::make_shared<Tabulation>(population_, *catalog_, options);
   }
   if (!catalog_->nearby.empty()) nearby_ = std::make_shared<NearbySirens>(catalog_->nearby);
 }

@@ -11,6 +11,7 @@
 
 #include "ligeia/core/parallel.hpp"
 #include "shared_batch.hpp"
+#include "thinning.hpp"
 
 namespace ligeia {
 namespace {
@@ -20,8 +21,12 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Rule = Stability::Rule;
 
-/// What follows the point in a job: the smoothing, the penalty, the output and the accuracy.
-constexpr Index kJobSettings = 4;
+/// What follows the point in a job: the smoothing, the penalty, the output, the accuracy and the
+/// thinning.
+constexpr Index kJobSettings = 5;
+/// A catalogue is thinned to about this many samples, if that gains at least this factor.
+constexpr std::size_t kThinnedSize = 2'000'000;
+constexpr std::size_t kLeastThinning = 4;
 
 Tensor to_tensor(const VectorXd& values) {
   return at::tensor(at::ArrayRef(values.data(), values.size()), at::kDouble);
@@ -120,8 +125,8 @@ MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request&
   if (points.rows() == 0) return {};
   MatrixXd jobs(points.cols() + kJobSettings, points.rows());
   jobs.topRows(points.cols()) = points.transpose();
-  jobs.bottomRows<kJobSettings>().colwise() =
-      Eigen::Vector4d(request.smoothing, request.penalty, output, accuracy_);
+  jobs.bottomRows<kJobSettings>().colwise() = Eigen::Vector<double, kJobSettings>(
+      request.smoothing, request.penalty, output, accuracy_, request.of_stand_in ? thinning_ : 1);
   return ranks_ ? share_batch(*ranks_, std::bind_front(&SirenProblem::run_here, this), jobs)
                 : run_here(jobs);
 }
@@ -132,10 +137,16 @@ void SirenProblem::follow(Ranks& ranks) {
 }
 
 /// A job is a column that holds all that another rank must know. A batch's differ in their points.
-MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {
-  const MatrixXd inputs = jobs.topRows(jobs.rows() - 2);
-  const auto output = static_cast<Output>(jobs(inputs.rows(), 0));
-  set_accuracy(static_cast<int>(jobs(inputs.rows() + 1, 0)));
+MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {  // NOLINT(misc-no-recursion)
+  const MatrixXd inputs = jobs.topRows(jobs.rows() - 3);
+  const Eigen::Vector3i settings = jobs.col(0).tail<3>().cast<int>();
+  const auto output = static_cast<Output>(settings[0]);
+  if (settings[2] > 1) {
+    MatrixXd passed_on = jobs;
+    passed_on.bottomRows<1>().setOnes();
+    return stand_in(settings[2]).run_here(passed_on);
+  }
+  set_accuracy(settings[1]);
   const bool direct = accuracy_ == kDirect || output == kDirectValue;
   const auto input = [&](std::size_t i) {
     return std::span<const double>(inputs.col(static_cast<Index>(i)).data(), inputs.rows());
@@ -160,6 +171,32 @@ MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {
   MatrixXd columns(results[0].size(), inputs.cols());
   for (Index i = 0; i < inputs.cols(); ++i) columns.col(i) = results[i];
   return columns;
+}
+
+SirenProblem& SirenProblem::stand_in(int factor) {
+  if (thinned_.factor == factor) return *thinned_.problem;
+  thinned_ = {};
+  Stability scaled = stability_;
+  scaled.max_variance *= factor;
+  scaled.min_event_samples /= factor;
+  scaled.min_injections_per_event /= factor;
+  const LikelihoodOptions& options = likelihood_.options();
+  const auto catalog = std::make_shared<const Catalog>(
+      thinned_catalog(likelihood_.catalog(), factor, options.threads));
+  thinned_ = {factor, std::make_unique<SirenProblem>(
+                          Likelihood(likelihood_.population(), catalog, options), prior_, scaled)};
+  return *thinned_.problem;
+}
+
+int SirenProblem::usual_thinning() const {
+  const Catalog& catalog = likelihood_.catalog();
+  std::size_t samples = catalog.injections.size();
+  for (const Event& event : catalog.events) {
+    if (!event.patches.empty()) return 1;
+    samples += event.samples.size();
+  }
+  const std::size_t factor = samples / kThinnedSize;
+  return likelihood_.options().gpu || factor < kLeastThinning ? 1 : static_cast<int>(factor);
 }
 
 std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Request& request) {
@@ -213,9 +250,13 @@ void SirenProblem::set_accuracy(int level) {
   LikelihoodOptions options = likelihood_.options();
   options.refinement = level == kDirect ? 0 : level;
   if (options.refinement != likelihood_.options().refinement) {
-    likelihood_ = Likelihood(likelihood_.population(), likelihood_.shared_catalog(), options);
+    // The old layout goes first, since both might not fit in memory.
     for (auto& replays : replays_) replays = {};
     gpu_replays_ = {};
+    Population population = likelihood_.population();
+    std::shared_ptr<const Catalog> catalog = likelihood_.shared_catalog();
+    std::ignore = Likelihood(std::move(likelihood_));
+    likelihood_ = Likelihood(std::move(population), std::move(catalog), options);
   }
   accuracy_ = level;
 }

@@ -51,11 +51,12 @@ std::size_t counterpart_column(const Model& model) {
 
 double least_log_ratio(const Catalog& catalog) {
   double least = 0.9;
-  for (const MergerSamples* group : catalog.groups()) {
-    for (std::size_t i = 0; i < group->size(); ++i) {
-      least = std::min(least, group->mass_2[i] / group->mass_1[i]);
-    }
-  }
+  const auto visit = [&](const MergerSamples& samples) {
+    for (std::size_t i = 0; i < samples.size(); ++i)
+      least = std::min(least, samples.mass_2[i] / samples.mass_1[i]);
+  };
+  for (const Event& event : catalog.events) visit(event.samples);
+  catalog.injections.for_each_part(visit);
   return std::log(least);
 }
 
@@ -200,21 +201,33 @@ Tabulation::Counterparts::Counterparts(const Catalog& catalog) : rows(catalog.ev
   grid = grid_of(nodes);
 }
 
-Tabulation::Tabulation(Model model, const Catalog& catalog, const LikelihoodOptions& options)
-    : model_(std::move(model)),
+Tabulation::Tabulation(const Population& population, const Catalog& catalog,
+                       const LikelihoodOptions& options)
+    : model_(population.model),
       refinement_(options.refinement),
       least_log_ratio_(least_log_ratio(catalog)),
       counterparts_(catalog),
+      used_columns_(find_used_columns(population)),
       sum_(
           catalog.events.size() + 1,
           [&](std::size_t group, std::size_t first) { return columns(catalog, group, first); },
           std::ldexp(kDistanceStep, -options.refinement), options.threads, options.gpu) {}
 
-SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group,
-                                  std::size_t first) const {
-  const bool is_event = group < catalog.events.size();
-  const MergerSamples& samples =
-      is_event ? catalog.events[group].samples : catalog.injections.found;
+/// A model's form does not depend on the point, so any will do.
+std::set<std::size_t> Tabulation::find_used_columns(const Population& population) const {
+  const Tensor point = at::ones({1, std::ssize(population.free)}, at::kDouble);
+  const WeightForm form = tabulate(population.at(point), {}, {}).form;
+  std::set<std::size_t> used(form.powers.begin(), form.powers.end());
+  for (const Factor& factor : form.factors) {
+    if (factor.row_column) used.insert(*factor.row_column);
+    for (const Coordinate& axis : factor.axes) {
+      if (axis.column) used.insert(*axis.column);
+    }
+  }
+  return used;
+}
+
+SampleColumns Tabulation::columns_of(const MergerSamples& samples, std::size_t first) const {
   const std::size_t size = std::min(kPartSize, samples.size() - first);
   const std::vector<double> zeros(size);
   SampleColumns result{.log_distance = zeros,
@@ -246,11 +259,32 @@ SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group,
     const auto rows = std::span(samples.host_rows).subspan(first, size);
     result.host_rows.assign(rows.begin(), rows.end());
   }
+  return result;
+}
+
+SampleColumns Tabulation::columns(const Catalog& catalog, std::size_t group,
+                                  std::size_t first) const {
+  SampleColumns result;
+  if (group < catalog.events.size()) {
+    result = columns_of(catalog.events[group].samples, first);
+  } else if (const auto& stored = catalog.injections.stored) {
+    std::size_t part = 0;
+    std::size_t row = first;
+    while (row >= stored->sizes[part]) row -= stored->sizes[part++];
+    result = columns_of(stored->read(part), row);
+    result.is_last = result.is_last && part + 1 == stored->sizes.size();
+  } else {
+    result = columns_of(catalog.injections.found, first);
+  }
+  const std::size_t size = result.log_distance.size();
   if (counterparts_.values.defined()) {
     const double row = counterparts_.rows[group];
     const double redshift = row > 0 ? resolved_counterpart(catalog.events[group]).redshift : 0;
     result.columns.emplace_back(size, -std::log1p(redshift));
     result.columns.emplace_back(size, row);
+  }
+  for (std::size_t c = 0; c < result.columns.size(); ++c) {
+    if (!used_columns_.contains(c)) result.columns[c].clear();
   }
   return result;
 }
@@ -267,9 +301,8 @@ Axis Tabulation::mass_axis(const Parameters& parameters, const Tensor& width) co
                          width);
 }
 
-Tabulation::Result Tabulation::sum(const Parameters& parameters, const Tensor& width) const {
-  const DistanceFactor distance =
-      model_.distance_factor(parameters, sum_.distances(), kDistanceIntervals << refinement_);
+Tabulation::Form Tabulation::tabulate(const Parameters& parameters, const DistanceFactor& distance,
+                                      const Tensor& width) const {
   const Axis unit = Axis::unit_table(kUnitNodes << (2 * refinement_), at::kDouble);
   const Tensor log1p_z = even_nodes(0, std::log1p(kLastEvolution), kRedshiftNodes << refinement_);
   const Parameters evolved = model_.evolving.empty()
@@ -283,6 +316,13 @@ Tabulation::Result Tabulation::sum(const Parameters& parameters, const Tensor& w
   };
   add({}, !width.defined());
   if (width.defined()) add(width, true);
+  return form;
+}
+
+Tabulation::Result Tabulation::sum(const Parameters& parameters, const Tensor& width) const {
+  const DistanceFactor distance =
+      model_.distance_factor(parameters, sum_.distances(), kDistanceIntervals << refinement_);
+  const Form form = tabulate(parameters, distance, width);
   Result result{sum_(form.form, form.tables), distance.valid};
   if (width.defined()) {
     result.sums[0] = {result.sums[0].log_sum.detach(), result.sums[0].concentration.detach()};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include <vector>
 
 #include "ligeia/likelihood/likelihood.hpp"
@@ -10,7 +12,8 @@ namespace ligeia {
 /// are looked up by them.
 class Tabulation {
  public:
-  Tabulation(Model model, const Catalog& catalog, const LikelihoodOptions& options);
+  Tabulation(const Population& population, const Catalog& catalog,
+             const LikelihoodOptions& options);
 
   struct Result {
     /// From the exact tables and then, given a width, from the smoothed. Only the last has a
@@ -23,6 +26,10 @@ class Tabulation {
  private:
   class Form;
 
+  [[nodiscard]] Form tabulate(const Parameters& parameters, const DistanceFactor& distance,
+                              const Tensor& width) const;
+  [[nodiscard]] std::set<std::size_t> find_used_columns(const Population& population) const;
+  [[nodiscard]] SampleColumns columns_of(const MergerSamples& samples, std::size_t first) const;
   [[nodiscard]] SampleColumns columns(const Catalog& catalog, std::size_t group,
                                       std::size_t first) const;
   [[nodiscard]] Axis mass_axis(const Parameters& parameters, const Tensor& width) const;
@@ -39,6 +46,7 @@ class Tabulation {
   int refinement_;
   double least_log_ratio_;
   Counterparts counterparts_;
+  std::set<std::size_t> used_columns_;
   FusedSum sum_;
 };
 

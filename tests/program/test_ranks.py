@@ -40,6 +40,7 @@ def children(parent):
 
 
 def test_any_number_of_ranks_gives_the_draws_of_one(ligeia, config):
+    config["grids"] = {"thinning": 2}
     ligeia.run(config, output="one")
     for count in (2, 4):
         ligeia.on_ranks(count).run(config, output=count)

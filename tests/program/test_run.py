@@ -20,9 +20,11 @@ def grid_posterior(ligeia, config, name, max_variance):
     return edges, np.append(0, mass / mass[-1])
 
 
-@pytest.mark.parametrize(("name", "sampler"), [("H0", "nuts"), ("mmax", "nuts"), ("mmax", "hmc")])
+@pytest.mark.parametrize(
+    ("name", "sampler", "thinning"), [("H0", "nuts", 1), ("mmax", "nuts", 4), ("mmax", "hmc", 1)]
+)
 def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
-    ligeia, config, truth, name, sampler
+    ligeia, config, truth, name, sampler, thinning
 ):
     config["priors"] = {**truth, name: config["priors"][name]}
     edges, uncut = grid_posterior(ligeia, config, name, np.inf)
@@ -32,11 +34,20 @@ def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
 
     config["stability"] = {"max_variance": middle["variance"]}
     config["sampler"] = {"name": sampler, "min_ess": 2000}
+    config["grids"] = {"thinning": thinning}
     ligeia.run(config)
     result = az.from_netcdf(ligeia.folder / "out" / "posterior.nc")
     assert result.sample_stats["total_variance"].max() <= middle["variance"] * (1 + 1e-9)
     levels = np.sort(np.interp(result.posterior[name].values.ravel(), edges, cut))
     assert np.abs(levels - np.linspace(0, 1, levels.size)).max() < 2 / np.sqrt(2000)
+
+
+def test_a_stand_in_that_holds_chains_back_is_thinned_less(ligeia, config):
+    config["grids"] = {"thinning": 1000}
+    process = ligeia.start("run", ligeia.write("config.json", config), "-o", "out")
+    assert "sampling again, on 1 sample in 333" in process.communicate(timeout=900)[1]
+    assert process.returncode == 0
+    assert 0.4 <= ligeia.summary()["sampler"]["upheld_share"] < 1
 
 
 def test_results_open_in_arviz_and_describe_the_run(ligeia, config):

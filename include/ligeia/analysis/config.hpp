@@ -23,6 +23,7 @@ struct Config {
   /// A program may put its own sampler here, and its name in resolved["sampler"]["name"].
   SamplerFactory sampler;
   int refinement = 0;
+  int thinning = 0;  ///< Zero leaves it to SirenProblem::usual_thinning().
   std::optional<std::uint64_t> seed;
   /// The config with every default filled in, but for the seed.
   nlohmann::ordered_json resolved;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -50,6 +51,8 @@ struct MergerSamples {
   [[nodiscard]] bool has_spins() const { return a_1.size() == size(); }
   /// Those rows, with no hosts.
   [[nodiscard]] MergerSamples subset(const std::vector<std::size_t>& rows) const;
+  /// Adds rows that have the same columns, or gives an empty set theirs. Neither may have hosts.
+  void append(const MergerSamples& more);
   /// The standard deviation of ln D.
   [[nodiscard]] double log_distance_spread() const;
   /// The width in ln D that the samples can resolve, by Scott's rule.
@@ -72,11 +75,26 @@ struct Event {
   std::vector<SkyPatch> patches;
 };
 
+/// Samples that stay in their file, and are read a part at a time. They have no hosts or extras.
+struct StoredSamples {
+  std::vector<std::size_t> sizes;  ///< Of each part; none is zero.
+  /// Any thread may call it.
+  std::function<MergerSamples(std::size_t part)> read;
+};
+
 /// The simulated signals that a search found, out of `generated`.
 struct Injections {
-  MergerSamples found;
+  MergerSamples found;  ///< Empty if they are `stored`.
   double generated = 0;
   double analysis_years = 0;
+  std::shared_ptr<const StoredSamples> stored;
+
+  /// The number found, wherever they are.
+  [[nodiscard]] std::size_t size() const;
+  /// Calls `use` with `found`, or with each stored part in turn.
+  void for_each_part(const std::function<void(const MergerSamples&)>& use) const;
+  /// At most `most` of them, evenly spaced and with no hosts.
+  [[nodiscard]] MergerSamples selection(std::size_t most) const;
 
   /// Times R0 in 1/Gpc^3/yr and the mean weight, this is the expected number of detections.
   [[nodiscard]] double exposure() const { return analysis_years * 1e-9; }
@@ -89,7 +107,7 @@ struct Catalog {
   std::vector<Event> nearby;
   MergerSamples sources;  ///< Of a mock: each event's true source.
 
-  /// Each event's samples, then the found injections: the groups that the fused sum runs over.
+  /// Each event's samples, then Injections::found.
   [[nodiscard]] std::vector<const MergerSamples*> groups() const {
     std::vector<const MergerSamples*> all;
     all.reserve(events.size() + 1);

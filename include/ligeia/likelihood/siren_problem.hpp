@@ -40,6 +40,7 @@ class SirenProblem final : public Problem {
 
   [[nodiscard]] const Prior& prior() const override { return prior_; }
   std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
+  [[nodiscard]] bool has_stand_in() const override { return thinning_ > 1; }
   [[nodiscard]] std::string tensor_device() const override;
   std::string explain_rejection(const Eigen::MatrixXd& points) override;
 
@@ -60,6 +61,13 @@ class SirenProblem final : public Problem {
   /// Goes up a level. Returns false if there is none.
   bool refine();
   [[nodiscard]] int accuracy() const { return accuracy_; }
+
+  /// Above 1, the stand-in is the same problem with one sample in `factor` (docs/samplers.md). It
+  /// is made on first use.
+  void set_thinning(int factor) { thinning_ = factor; }
+  [[nodiscard]] int thinning() const { return thinning_; }
+  /// What pays for this catalogue and device.
+  [[nodiscard]] int usual_thinning() const;
 
   /// The ln L that samplers are given, less the direct path's, [B]. Beyond kMaxError, the grids are
   /// too coarse.
@@ -85,12 +93,18 @@ class SirenProblem final : public Problem {
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
   Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
   Eigen::MatrixXd run_here(const Eigen::MatrixXd& jobs);
+  SirenProblem& stand_in(int factor);
 
   Likelihood likelihood_;
   Prior prior_;
   Stability stability_;
   Eigen::Index margin_count_;  ///< The stability rule's, and then the model's.
   int accuracy_;
+  int thinning_ = 1;
+  struct Thinned {
+    int factor = 1;
+    std::unique_ptr<SirenProblem> problem;
+  } thinned_;
   std::shared_ptr<Ranks> ranks_;
   /// Recorded on first use, for each thread.
   std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;

@@ -16,6 +16,7 @@ namespace ligeia {
 struct SampleColumns {
   std::vector<double> log_distance;  ///< ln(D / Mpc).
   std::vector<double> log_constant;  ///< ln c.
+  /// One that no form will read may be empty, if it is so in every group.
   std::vector<std::vector<double>> columns;
   /// If set, each weight has the factor H: its row of these, at u + WeightTables::host_shift.
   std::shared_ptr<const HostRatios> hosts;

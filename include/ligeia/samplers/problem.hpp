@@ -17,6 +17,8 @@ struct Request {
   double smoothing = 1;
   /// For a force: the strength of the penalty on positive margins.
   double penalty = 0;
+  /// Asks the problem's stand-in, if it has one, whose answers are then not exact.
+  bool of_stand_in = false;
 };
 
 /// What is known of one point. A margin passes at <= 0, and the likelihood is zero where one fails.
@@ -53,6 +55,10 @@ class Problem {
   /// One evaluation for each row of `points` [B, D]. It depends on that row alone.
   virtual std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points,
                                            const Request& request) = 0;
+
+  /// Whether it has a cheap likelihood close to its own. A sampler that moves by that one must
+  /// correct its moves by exact values.
+  [[nodiscard]] virtual bool has_stand_in() const { return false; }
 
   /// The LibTorch device that a sampler should put its own tensors on, such as its flows.
   [[nodiscard]] virtual std::string tensor_device() const { return "cpu"; }

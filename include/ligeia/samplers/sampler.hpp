@@ -70,6 +70,8 @@ class Sampler {
     double rounds_to_go = 0;
     /// Whether samples() already gives draws from near the posterior.
     bool has_draws = false;
+    /// The share of the moves by a problem's stand-in that its exact values have upheld.
+    double upheld_share = 1;
   };
   [[nodiscard]] virtual Status status() const { return {}; }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ligeia/data/catalog.hpp"
+
+namespace ligeia {
+
+/// About one sample in `factor`, each drawn from that many neighbours and weighing as they do
+/// together. Every mean weight is unbiased, and the variance of ln L is about `factor` times the
+/// catalogue's. Bright sirens and events with sky patches stay whole.
+Catalog thinned_catalog(const Catalog& catalog, int factor, int threads);
+
+}  // namespace ligeia
