@@ -313,6 +313,9 @@ add_executable(score_samplers EXCLUDE_FROM_ALL bench/score_samplers.cpp)
 target_link_libraries(score_samplers PRIVATE ligeia ligeia_targets CLI11::CLI11)
 target_include_directories(score_samplers PRIVATE examples)
 
+add_executable(print_draws EXCLUDE_FROM_ALL bench/print_draws.cpp)
+target_link_libraries(print_draws PRIVATE ligeia)
+
 add_library(ligeia_targets STATIC EXCLUDE_FROM_ALL bench/targets.cpp)
 target_link_libraries(ligeia_targets PUBLIC ligeia_base)
 target_include_directories(ligeia_targets PUBLIC bench)

@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import h5py
 import matplotlib.pyplot as plt
 import numpy as np
-from likelihood import BUILD
+from likelihood import BUILD, measure
 from parts import Json, Rows, ligeia
 from scipy import stats
 
@@ -48,17 +47,16 @@ def analyse(sampler: str, seed: int, folder: Path) -> Json:
         "sampler": {"name": sampler, **SAMPLERS[sampler][1]},
         "seed": seed,
     }
-    # To drop a run that did not converge would choose among the mocks.
-    ligeia("run", folder / "analysis.json", config, "-o", "result", "--threads", "1", allow=3)
-    with h5py.File(folder / "result/posterior.nc") as file:
-        draws = np.column_stack([file["posterior"][name][:].ravel() for name in FREE])
-    summary = json.loads((folder / "result/summary.json").read_text())
+    (folder / "analysis.json").write_text(json.dumps(config))
+    found = measure(BUILD / "bin/print_draws", folder / "analysis.json")
+    draws = np.column_stack([found["draws"][name] for name in FREE])
     shutil.rmtree(folder)
     return {
         "ranks": np.mean(draws < truth, axis=0).tolist(),
         "widths": (draws.std(axis=0) * 12**0.5 / (highs - lows)).tolist(),
-        "variance": summary["variance"]["mean"],
-        "converged": summary["converged"],
+        "variance": found["variance"],
+        # To drop a run that did not converge would choose among the mocks.
+        "converged": found["converged"],
     }
 
 

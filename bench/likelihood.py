@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
@@ -14,7 +15,7 @@ LEAST_SPEEDUP = {"value_seconds": 8, "gradient_seconds": 20}
 MAX_MEGABYTES = 600
 
 
-def measure(*command: str | Path) -> dict[str, float]:
+def measure(*command: str | Path) -> dict[str, Any]:
     """The JSON that a command prints, with its peak memory added."""
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None

@@ -30,9 +30,9 @@ class Outcome:
 
 
 def ligeia(
-    command: str, config: Path, content: Json, *words: str | Path, allow: int = 0, ranks: int = 1
+    command: str, config: Path, content: Json, *words: str | Path, ranks: int = 1
 ) -> Outcome:
-    """Writes a config, and runs the program on it in its folder. `allow` is an exit status."""
+    """Writes a config, and runs the program on it in its folder."""
     config.parent.mkdir(parents=True, exist_ok=True)
     config.write_text(json.dumps(content))
     start = time.perf_counter()
@@ -42,7 +42,7 @@ def ligeia(
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, allow):
+    if status != 0:
         raise RuntimeError(f"ligeia {command} {config} failed\n{output}")
     return Outcome(output, time.perf_counter() - start, usage.ru_maxrss / 1000)
 

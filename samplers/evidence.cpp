@@ -16,6 +16,8 @@ using Eigen::MatrixXd;
 
 constexpr Index kMaxDraws = 8000;
 constexpr Index kProposals = 8000;
+/// Where values are dear enough to need a stand-in.
+constexpr Index kFewProposals = 2000;
 constexpr int kBridgeFlowSteps = 400;
 /// Keeps this file's random numbers apart from a sampler's with the same seed.
 constexpr std::uint64_t kStream = ~std::uint64_t{1};
@@ -79,8 +81,9 @@ Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64
   const Probes draws = probe_half(problem, samples, 1);
   const ArrayXd at_draws = each(draws, &Probe::log_likelihood) +
                            log_prior_ratio(prior, flow.to_latent(positions_of(draws)));
+  const Index proposals = problem.has_stand_in() ? kFewProposals : kProposals;
   const ArrayXd at_proposals =
-      each(propose(problem, flow, kProposals, random), &Probe::log_weight) + std::log(kProposals);
+      each(propose(problem, flow, proposals, random), &Probe::log_weight) + std::log(proposals);
   // Rounding can take a draw that lay on a margin beyond it.
   const double least = at_draws.isFinite().select(at_draws, -kNever).minCoeff();
   Measured log_evidence =

@@ -19,6 +19,8 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Json = nlohmann::ordered_json;
 
+/// Of an audit's draws, so many are always checked on the whole catalogue.
+constexpr Index kWholeAudits = 2;
 constexpr std::size_t kListedEvents = 5;
 /// A draw is at the cut within this margin of it: 10% of the variance or of N_eff.
 constexpr double kNearCut = -0.1;
@@ -190,11 +192,20 @@ SirenProblem::Terms terms_at(const MatrixXd& points, SirenProblem& problem) {
 
 Audit audit(SirenProblem& problem, const MatrixXd& points, Index most) {
   const Index count = std::min(most, points.rows());
-  const VectorXd errors = problem.errors(
-      points(Eigen::seqN(0, count, points.rows() / count), Eigen::placeholders::all));
-  return {.refinement = problem.accuracy(),
-          .differences = {errors.begin(), errors.end()},
-          .spread = std::sqrt((errors.array() - errors.mean()).square().mean())};
+  const MatrixXd audited =
+      points(Eigen::seqN(0, count, points.rows() / count), Eigen::placeholders::all);
+  const auto described = [&](const VectorXd& errors) {
+    return Audit{.refinement = problem.accuracy(),
+                 .differences = {errors.begin(), errors.end()},
+                 .spread = std::sqrt((errors.array() - errors.mean()).square().mean())};
+  };
+  if (problem.has_stand_in() && count > kWholeAudits) {
+    // A stand-in has the whole's errors and noise besides, so it passes the less easily.
+    VectorXd errors = problem.errors(audited, /*of_stand_in=*/true);
+    errors.head(kWholeAudits) = problem.errors(audited.topRows(kWholeAudits));
+    if (Audit cheap = described(errors); cheap.spread <= SirenProblem::kMaxError) return cheap;
+  }
+  return described(problem.errors(audited));
 }
 
 void add_evidence(Problem& problem, Samples& samples, std::uint64_t seed,

@@ -17,7 +17,7 @@ using Json = nlohmann::ordered_json;
 
 /// Enough to warn of coarse grids. The audit that a result must pass is the last.
 constexpr Eigen::Index kEarlyAuditedDraws = 16;
-constexpr double kLeastUpheldShare = 0.4;
+constexpr double kLeastUpheldShare = 0.6;
 
 /// The checkpoint to resume, if any.
 std::optional<Checkpoint> find_checkpoint(const fs::path& folder, const Json& analysis,

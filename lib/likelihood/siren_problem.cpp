@@ -267,9 +267,11 @@ bool SirenProblem::refine() {
   return true;
 }
 
-VectorXd SirenProblem::errors(const MatrixXd& points) {
-  const VectorXd given = terms(points).log_terms.rowwise().sum();
-  return given - run(kDirectValue, points).transpose();
+VectorXd SirenProblem::errors(const MatrixXd& points, bool of_stand_in) {
+  const Request request{.of_stand_in = of_stand_in};
+  const Index groups = std::ssize(likelihood_.catalog().names()) + 1;
+  const VectorXd given = run(kTerms, points, request).topRows(groups).colwise().sum();
+  return given - run(kDirectValue, points, request).transpose();
 }
 
 std::string SirenProblem::explain_rejection(const MatrixXd& points) {

@@ -11,20 +11,21 @@
 namespace ligeia {
 namespace {
 
-using Point = Eigen::Array3f;
+using Point = Eigen::Array4f;
 
 struct PlacedSample {
   Point point;
   std::uint32_t row = 0;
 };
 
-/// Coordinates in which weights vary about equally fast: most of all with the source's ln m1.
+/// Coordinates in which weights vary about equally fast: by far the most with the source's ln m1.
+/// The last, its ln m2, is too faint to be cut along, and only marks the outermost samples.
 Point point_of(const MergerSamples& samples, std::size_t row) {
   const double distance = samples.distance[row];
-  const double rough_log1p_z = 0.62 * std::log1p(distance / 3000);
-  return Eigen::Array3d(std::log(samples.mass_1[row]) - rough_log1p_z,
-                        0.4 * (std::log(samples.mass_2[row]) - rough_log1p_z),
-                        0.15 * std::log(distance))
+  const double log_mass_1 = std::log(samples.mass_1[row]) - 0.62 * std::log1p(distance / 3000);
+  const double log_ratio = std::log(samples.mass_2[row] / samples.mass_1[row]);
+  return Eigen::Array4d(log_mass_1, 0.1 * log_ratio, 0.04 * std::log(distance),
+                        0.01 * (log_mass_1 + log_ratio))
       .cast<float>();
 }
 

@@ -1,6 +1,7 @@
 """Injection sets that are too large to hold, and are read a part at a time."""
 
 import json
+import shutil
 
 import h5py
 import numpy as np
@@ -42,9 +43,13 @@ def test_a_threshold_cuts_every_part_and_may_empty_some(ligeia, config, repeated
             for name in many:
                 cut[name] = many[name][:][kept]
             cut.attrs.update(many.attrs)
+    events = shutil.copy(config["events"], ligeia.folder)
+    with h5py.File(events, "r+") as file:
+        for event in file.values():
+            event.attrs["snr"] = 12.0
     inputs = []
     for index, file in enumerate((repeated["injections"], "kept.h5")):
-        one = {**config, "injections": file, "threshold": {"snr": 11}}
+        one = {**config, "events": str(events), "injections": file, "threshold": {"snr": 11}}
         one["stability"] = {"rule": "none"}
         one["priors"] = {**config["priors"], "mmax": 85}
         ligeia("fit", ligeia.write("config.json", one), "--starts", 1, "-o", index)

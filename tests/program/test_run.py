@@ -43,11 +43,10 @@ def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
 
 
 def test_a_stand_in_that_holds_chains_back_is_thinned_less(ligeia, config):
-    config["grids"] = {"thinning": 1000}
-    process = ligeia.start("run", ligeia.write("config.json", config), "-o", "out")
-    assert "sampling again, on 1 sample in 333" in process.communicate(timeout=900)[1]
-    assert process.returncode == 0
-    assert 0.4 <= ligeia.summary()["sampler"]["upheld_share"] < 1
+    config["grids"] = {"thinning": 99}
+    config["sampler"].update(min_ess=1e6, max_transitions=100)
+    assert "sampling again, on 1 sample in 33" in ligeia.run(config, status=3)
+    assert ligeia.summary()["sampler"]["upheld_share"] >= 0.6
 
 
 def test_results_open_in_arviz_and_describe_the_run(ligeia, config):

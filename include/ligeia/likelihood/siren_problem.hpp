@@ -72,7 +72,7 @@ class SirenProblem final : public Problem {
   /// The ln L that samplers are given, less the direct path's, [B]. Beyond kMaxError, the grids are
   /// too coarse.
   static constexpr double kMaxError = 0.05;
-  Eigen::VectorXd errors(const Eigen::MatrixXd& points);
+  Eigen::VectorXd errors(const Eigen::MatrixXd& points, bool of_stand_in = false);
 
   [[nodiscard]] const Likelihood& likelihood() const { return likelihood_; }
 
