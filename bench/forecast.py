@@ -6,7 +6,7 @@ from parts import run_part
 
 PARTS = {
     "snr": "a network's SNRs beside bilby's",
-    "scale": "time and memory at the O5 example's full size",
+    "o5": "the O5 example's mock and posterior, at full size",
     "ranks": "one posterior on one, two and four MPI ranks",
     "calibration": "whether the truth's ranks are uniform under each sampler",
 }
