@@ -6,5 +6,6 @@ dependencies:
   - clang-tools=22.1
   - clang=22.1
   - ruff=0.16
-  - mypy=2.3
+  # Later builds solve only with Python 3.11, which cannot parse the package.
+  - mypy=1.20
   - numpy=2

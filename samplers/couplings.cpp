@@ -39,7 +39,7 @@ Couplings::Couplings(Eigen::Index dimension, const FlowShape& shape, const at::D
     : shape_(shape), device_(device) {
   Random random{0};
   std::vector<Eigen::Index> order(dimension);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const std::int64_t width = shape.width;
   for (int index = 0; index < shape.spline_blocks + shape.affine_blocks; ++index) {
     random.shuffle(order);

@@ -24,7 +24,7 @@ MatrixXd split(const MatrixXd& draws) {
 MatrixXd rank_scores(const MatrixXd& draws) {
   const Index count = draws.size();
   std::vector<Index> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index i) { return draws(i); });
   MatrixXd scores(draws.rows(), draws.cols());
   for (Index first = 0, end = 0; first < count; first = end) {

@@ -136,7 +136,7 @@ Probes propose(Problem& problem, const Flow& flow, Index count, Random& random) 
 Samples equal_weight_samples(const Probes& probes, const ArrayXd& log_weights, const Prior& prior,
                              Random random) {
   std::vector<Index> order(probes.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   random.shuffle(order);
   const ArrayXd weights = log_weights(order);
   const double ess = weighted_ess(weights);

@@ -79,7 +79,7 @@ TEST_CASE("Chains that move by a poor stand-in still give the exact posterior") 
   // The first is -phi(0.5) / Phi(0.5).
   for (const auto& [index, mean] : {std::pair(0, -0.5092), std::pair(1, 0.0)})
     check_estimate(mean_of(samples, index), mean, 0.011);
-  CHECK(problem.exact_calls < 3 * 4 * samples.diagnostics["transitions"].get<int>());
+  CHECK(problem.exact_calls < 12L * samples.diagnostics["transitions"].get<int>());
 }
 
 TEST_CASE("Samplers recover a unit Gaussian") { check_target(known_target("gaussian"), 0.1); }

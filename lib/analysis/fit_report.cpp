@@ -39,7 +39,7 @@ std::string format_best(const Json& summary) {
     }
     table += '\n';
   }
-  return table + (table.find('*') == std::string::npos ? "" : "* the end of the values allowed\n");
+  return table + (table.contains('*') ? "* the end of the values allowed\n" : "");
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ bool Field::truth() const {
 std::string Field::text() const {
   expect(value_->is_string(), "text in quotes");
   const auto& content = value_->get_ref<const std::string&>();
-  expect(content.size() < 5000 && content.find('\0') == std::string::npos, "a short plain text");
+  expect(content.size() < 5000 && !content.contains('\0'), "a short plain text");
   return boost::trim_copy(content);
 }
 

@@ -20,7 +20,7 @@ class NameReader {
     std::vector<std::string> all;
     std::vector<std::string> references;
     for (const std::string& text : field.texts()) {
-      if (text.find(':') == std::string::npos) {
+      if (!text.contains(':')) {
         references.push_back(all.emplace_back(boost::to_lower_copy(text)));
         continue;
       }

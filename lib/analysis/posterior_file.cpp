@@ -57,7 +57,7 @@ void write_variable(HighFive::Group& group, const Variable& variable) {
 
 std::vector<std::int64_t> counting(std::int64_t count) {
   std::vector<std::int64_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

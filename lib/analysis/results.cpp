@@ -63,7 +63,7 @@ Json describe_evidence(const Evidence& evidence) {
 Json describe_variance(const Draws& draws) {
   const VectorXd means = draws.terms.variances.colwise().mean();
   std::vector<Index> order(draws.events.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](Index event) { return means[event]; });
   order.resize(std::min(order.size(), kListedEvents));
   Json largest = Json::array();

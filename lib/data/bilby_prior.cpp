@@ -32,9 +32,9 @@ std::vector<std::string> split_outside(std::string_view text, char separator) {
       if (c == quote) quote = 0;
     } else if (c == '\'' || c == '"') {
       quote = c;
-    } else if (std::string_view("([{").find(c) != std::string_view::npos) {
+    } else if (std::string_view("([{").contains(c)) {
       ++depth;
-    } else if (std::string_view(")]}").find(c) != std::string_view::npos) {
+    } else if (std::string_view(")]}").contains(c)) {
       --depth;
     }
   }

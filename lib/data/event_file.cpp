@@ -116,7 +116,7 @@ Posterior pesummary_posterior(const Group& label) {
                 const Group analytic = label.getGroup("priors/analytic");
                 for (const std::string& name : analytic.listObjectNames()) {
                   const std::string text = matters(name) ? first_text(analytic, name) : "";
-                  if (text.find('(') != std::string::npos) priors[name] = BilbyPrior::parse(text);
+                  if (text.contains('(')) priors[name] = BilbyPrior::parse(text);
                 }
                 return priors;
               },

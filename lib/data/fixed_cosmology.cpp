@@ -34,7 +34,7 @@ FixedCosmology parse(const std::string& text) {
   if (same_name(text, "Planck15_LAL")) return {67.9, 0.3065, false};
   if (same_name(text, "Planck15")) return {67.74, 0.3075, true};
   if (same_name(text, "Planck18")) return {67.66, 0.30966, true};
-  if (text.size() < kMaxText && text.find("LambdaCDM") != std::string::npos) {
+  if (text.size() < kMaxText && text.contains("LambdaCDM")) {
     const double hubble = find_number(text, "H0");
     const double matter = find_number(text, "Om0");
     const bool curved = std::abs(matter + find_number(text, "Ode0") - 1) > 0.005;

@@ -52,12 +52,10 @@ std::vector<double> optional_column(const Table& table, const Names& aliases) {
 std::vector<double> least_far(const Table& table) {
   Names inverses = table.names;
   Names rates = table.names;
-  std::erase_if(inverses, [](const std::string& name) {
-    return ("_" + name + "_").find("_ifar_") == std::string::npos;
-  });
-  std::erase_if(rates, [](const std::string& name) {
-    return ("_" + name + "_").find("_far_") == std::string::npos;
-  });
+  std::erase_if(inverses,
+                [](const std::string& name) { return !("_" + name + "_").contains("_ifar_"); });
+  std::erase_if(rates,
+                [](const std::string& name) { return !("_" + name + "_").contains("_far_"); });
   std::vector<double> least;
   for (const auto& [name, values] : table.read(inverses.empty() ? rates : inverses)) {
     least.resize(values.size(), HUGE_VAL);
@@ -360,6 +358,7 @@ InjectionSet leave_stored(const Group& root, std::size_t total, const Threshold&
     stored.sizes.push_back(set.injections.size());
     for (std::size_t i = 0; i < set.run.size(); i += kRunStride) runs.push_back(set.run[i]);
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): moving it copies a handle of the file.
   stored.read = [=](std::size_t part) { return read_from(firsts.at(part)).injections.found; };
   return {.layout = set.layout,
           .injections = {.generated = set.injections.generated,

@@ -65,8 +65,7 @@ DistanceLaw distance_law(const BilbyPrior& prior, const std::string& cosmology) 
 DistanceLaw stated_distance_law(const std::string& text) {
   if (same_name(text, "euclidean")) return power_of_distance(2);
   if (same_name(text, "comoving")) return comoving("Planck15_LAL", true);
-  if (text.find('(') != std::string::npos)
-    return distance_law(BilbyPrior::parse(text), "Planck15_LAL");
+  if (text.contains('(')) return distance_law(BilbyPrior::parse(text), "Planck15_LAL");
   throw InputError("the distance prior {:?} is unknown; {}", text,
                    suggest(text, std::vector<std::string>{"euclidean", "comoving", "column"}));
 }
@@ -76,7 +75,7 @@ MassLaw mass_law(const BilbyPriors& priors) {
   const std::string ratio = kind_of(priors, "mass_ratio");
   const std::string components = kind_of(priors, "mass_1") + kind_of(priors, "mass_2");
   const auto is_mass = [&](const auto& entry) {
-    return entry.first.find("mass") != std::string::npos && entry.second.kind != "Constraint";
+    return entry.first.contains("mass") && entry.second.kind != "Constraint";
   };
   const auto count = std::ranges::count_if(priors, is_mass);
   if (count == 0) return {};

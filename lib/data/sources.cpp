@@ -27,7 +27,7 @@ constexpr double kHostOffset = 0.02;
 
 Rows all_rows(const MergerSamples& samples) {
   Rows rows(samples.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   return rows;
 }
 

@@ -44,8 +44,8 @@ Names without_padding(Names cells) {
 
 /// A spreadsheet's error, such as #DIV/0! or #N/A, does not.
 bool starts_comment(const std::string& cell) {
-  const bool error = cell == "#N/A" || (cell.find(' ') == std::string::npos &&
-                                        (cell.ends_with('!') || cell.ends_with('?')));
+  const bool error =
+      cell == "#N/A" || (!cell.contains(' ') && (cell.ends_with('!') || cell.ends_with('?')));
   return cell.starts_with('#') && !error;
 }
 

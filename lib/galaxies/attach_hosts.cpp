@@ -59,7 +59,7 @@ Sightlines by_samples(const PriorGrid& prior, bool smoothed, MergerSamples& samp
 std::vector<std::size_t> samples_for(int order, sky::Pixel pixel, const Pixels& pixels,
                                      const std::vector<sky::Direction>& directions) {
   std::vector<std::size_t> chosen(pixels.size());
-  std::iota(chosen.begin(), chosen.end(), 0);
+  std::ranges::iota(chosen, 0);
   const std::size_t wanted = std::min(kLeastPatchSamples, pixels.size());
   if (std::cmp_greater_equal(std::ranges::count(pixels, pixel), wanted)) {
     std::erase_if(chosen, [&](std::size_t i) { return pixels[i] != pixel; });
@@ -122,7 +122,7 @@ void for_each_row(const PriorFile& prior, const std::optional<std::uint64_t>& sc
                   const Use& use) {
   const auto differs = [](const Eigen::ArrayXf& excess) { return excess.abs().maxCoeff() > 1e-5; };
   std::vector<std::size_t> places(prior.pixels.size());
-  std::iota(places.begin(), places.end(), 0);
+  std::ranges::iota(places, 0);
   if (scramble) std::erase_if(places, [&](std::size_t i) { return !differs(prior.row(i) - 1); });
   std::vector<std::size_t> sources = places;
   if (scramble) Random{*scramble}.shuffle(sources);

@@ -43,7 +43,7 @@ void record_call(const c10::OperatorHandle& handle, torch::jit::Stack* stack) {
   handle.callBoxed(stack);
   operation.outputs = tensors_in(top(schema.returns().size()));
 
-  const bool only_allocates = schema.name().find("empty") != std::string::npos;
+  const bool only_allocates = schema.name().contains("empty");
   if (only_allocates || is_view(operation) || handle.hasTag(at::Tag::inplace_view)) return;
   if (reads_only_shapes(schema.name())) {
     operation.handle = c10::Dispatcher::singleton().findSchemaOrThrow("aten::clone", "");
