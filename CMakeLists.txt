@@ -112,6 +112,7 @@ add_library(ligeia SHARED
   lib/likelihood/kernel_density.cpp
   lib/likelihood/likelihood.cpp
   lib/likelihood/point_tables.cpp
+  lib/likelihood/shard_sums.cpp
   lib/likelihood/siren_problem.cpp
   lib/likelihood/tabulation.cpp
   lib/replay/lowering.cpp
@@ -214,11 +215,13 @@ target_sources(ligeia_plain PRIVATE
   lib/analysis/posterior_file.cpp
   lib/analysis/predictive.cpp
   lib/analysis/report.cpp
+  lib/analysis/shard.cpp
   lib/analysis/summary_file.cpp
   lib/analysis/sweep_plan.cpp
   lib/analysis/sweep_table.cpp
   lib/core/ranks.cpp
   lib/data/bilby_prior.cpp
+  lib/data/checksums.cpp
   lib/data/event_choice.cpp
   lib/data/event_file.cpp
   lib/data/event_samples.cpp
@@ -315,6 +318,10 @@ target_include_directories(score_samplers PRIVATE examples)
 
 add_executable(print_draws EXCLUDE_FROM_ALL bench/print_draws.cpp)
 target_link_libraries(print_draws PRIVATE ligeia)
+
+add_executable(time_models EXCLUDE_FROM_ALL bench/time_models.cpp)
+target_link_libraries(time_models PRIVATE ligeia)
+target_include_directories(time_models PRIVATE tests)
 
 add_library(ligeia_targets STATIC EXCLUDE_FROM_ALL bench/targets.cpp)
 target_link_libraries(ligeia_targets PUBLIC ligeia_base)

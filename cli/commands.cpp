@@ -61,6 +61,7 @@ int on_ranks(Arguments arguments, const Action& action) {
   if (const auto gpu = gpu_of(arguments, place.on_machine))
     config = read_config(source_of(arguments), gpu);
   config.ranks = ranks;
+  config.sharded = arguments.shard;
   if (!arguments.threads_given)
     arguments.threads = std::max(1, arguments.threads / place.sharing_cores);
   if (place.rank == 0) return action(config, arguments);

@@ -22,6 +22,7 @@ struct Arguments {
   std::optional<double> minutes;
 
   // Each of the rest belongs to one command.
+  bool shard = false;
   bool maximise_posterior = false;
   int starts = 32;
   std::vector<std::string> profiled;

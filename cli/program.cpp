@@ -83,6 +83,7 @@ void add_commands(CLI::App& app, Arguments& arguments, Action& chosen) {
     add_shared(last, takes, arguments);
   };
   add("run", "Sample a posterior, or resume doing so", commands::run, kAnalysis | kTimeLimit);
+  last->add_flag("--shard", arguments.shard, "Divide the samples among the MPI ranks");
 
   add("fit", "Find the best fit, its errors and other optima", commands::fit, kAnalysis);
   last->add_flag("--map", arguments.maximise_posterior,

@@ -28,12 +28,12 @@ inline void add_isotropic_spins(MergerSamples& samples, Random& random) {
   }
 }
 
-inline std::shared_ptr<const Catalog> mock_catalog() {
+inline std::shared_ptr<const Catalog> mock_catalog(std::size_t events = 12, std::size_t samples = 500, std::size_t injections = 8000) {
   Catalog catalog = simulate({.model = mock_model(),
                               .parameters = mock_truth(),
-                              .events = 12,
-                              .samples = 500,
-                              .injections = 8000})
+                              .events = events,
+                              .samples = samples,
+                              .injections = injections})
                         .catalog;
   Random random{3};
   for (Event& event : catalog.events) add_isotropic_spins(event.samples, random);

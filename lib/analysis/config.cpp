@@ -8,6 +8,7 @@
 #include "population_config.hpp"
 #include "prior_config.hpp"
 #include "settings.hpp"
+#include "shard.hpp"
 #include "summary_file.hpp"
 
 namespace ligeia {
@@ -18,6 +19,7 @@ using Json = nlohmann::ordered_json;
 
 /// A GPU steps this many chains in about the time of one.
 constexpr int kGpuChains = 16;
+constexpr int kShardThinning = 32;
 constexpr int kMaxThinning = 10'000;
 
 Stability read_stability(const Field& config, Json& resolved) {
@@ -139,23 +141,38 @@ Config interpret(const Field& root, const ConfigSource& source, const std::share
   return config;
 }
 
+int shard_thinning(const Config& config) {
+  return config.thinning > 0 ? config.thinning : kShardThinning;
+}
+
 SirenProblem own_problem(const Config& config, const LoadedData& data, int threads) {
   SirenProblem problem(
       Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
       config.prior, config.stability);
   problem.set_accuracy(config.refinement);
   problem.set_thinning(config.thinning > 0 ? config.thinning : problem.usual_thinning());
+  if (data.shard) {
+    problem.set_thinning(shard_thinning(config));
+    problem.set_shard(*data.shard);
+  }
   return problem;
 }
 
 /// A message that is equal for ranks with the same problem.
 std::vector<double> fingerprint(const Config& config, const LoadedData& data) {
-  const std::string text =
-      version() + to_text(identify(config.resolved, config.checksums, data.inputs));
+  const std::string text = fmt::format("{} {} ", version(), config.sharded) +
+                           to_text(identify(config.resolved, config.checksums, data.inputs));
   return {text.begin(), text.end()};
 }
 
 }  // namespace
+
+LoadedData Config::load() const {
+  if (loaded) return *loaded;
+  if (!sharded) return load_data(data);
+  if (!ranks) throw InputError("--shard needs several ranks; start it with mpirun");
+  return load_shard(data, shard_thinning(*this), ranks->place());
+}
 
 Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
   return in_context(source.file.string(),

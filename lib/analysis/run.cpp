@@ -61,9 +61,9 @@ class Run {
   }
 
   /// Returns nothing if interrupted.
-  std::optional<Samples> complete() {
+  std::optional<Samples> complete(const Json& inputs) {
     try {
-      introduce();
+      introduce(inputs);
       for (bool first = true; !(audit_is_due() && passes_audit() && sampler_->finished());) {
         if (!std::exchange(first, false) && options_.out_of_time && options_.out_of_time())
           throw Interrupted();
@@ -87,12 +87,12 @@ class Run {
   [[nodiscard]] double seconds() const { return earlier_seconds_ + stopwatch_.seconds(); }
 
  private:
-  void introduce() const {
-    const Catalog& catalog = problem_.likelihood().catalog();
+  void introduce(const Json& inputs) const {
     options_.tell({.status = fmt::format(
                        "{} {} events, {} injections, {} parameters, seed {}",
-                       earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", catalog.names().size(),
-                       catalog.injections.size(), config_.prior.dimension(), checkpoint_.seed),
+                       earlier_seconds_ > 0 ? "Resuming:" : "Sampling:", inputs["events"].size(),
+                       inputs.value("/injections/found"_json_pointer, std::size_t{0}),
+                       config_.prior.dimension(), checkpoint_.seed),
                    .notice = true});
     const int chains = config_.resolved["sampler"].value("chains", 0);
     if (const int ranks = config_.ranks ? config_.ranks->place().count : 1; chains % ranks != 0) {
@@ -108,7 +108,7 @@ class Run {
     const Stopwatch round;
     sampler_->advance();
     checkpoint_.evaluations = monitored_.counts;
-    if (sampler_->status().upheld_share < kLeastUpheldShare) thin_less();
+    if (sampler_->status().upheld_share < kLeastUpheldShare && !problem_.is_sharded()) thin_less();
     round_seconds_ = round_seconds_ > 0 ? (round_seconds_ + round.seconds()) / 2 : round.seconds();
     if (since_saved_.seconds() > options_.checkpoint_seconds) save();
     const Sampler::Status status = sampler_->status();
@@ -186,6 +186,7 @@ RunResult run_analysis(const Config& config, const fs::path& folder, const RunOp
   const Json& inputs = data.inputs;
   Json analysis = identify(config.resolved, config.checksums, inputs);
   analysis["device"] = config.gpu ? "cuda" : "cpu";
+  if (config.sharded) analysis["--shard"] = true;
   const OutputFolder lock(folder);
   const std::optional<std::uint64_t> seed = options.seed ? options.seed : config.seed;
   const Checkpoint start = find_checkpoint(folder, analysis, seed, options.overwrite)
@@ -196,7 +197,7 @@ RunResult run_analysis(const Config& config, const fs::path& folder, const RunOp
 
   return in_context(config.file.string(), [&]() -> RunResult {
     Run run(config, problem, start, folder / kCheckpointName, options);
-    const std::optional<Samples> samples = run.complete();
+    const std::optional<Samples> samples = run.complete(inputs);
     if (!samples) return {};
     const Provenance provenance{samples->converged, start.seed, run.seconds(), run.evaluations(),
                                 inputs};

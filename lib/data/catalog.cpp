@@ -15,6 +15,12 @@ constexpr std::array kSampleColumns{&MergerSamples::mass_1,     &MergerSamples::
                                     &MergerSamples::cos_tilt_1, &MergerSamples::cos_tilt_2,
                                     &MergerSamples::ra,         &MergerSamples::dec};
 
+MergerSamples rows_between(const MergerSamples& samples, std::size_t first, std::size_t end) {
+  std::vector<std::size_t> rows(end - first);
+  std::ranges::iota(rows, first);
+  return samples.subset(rows);
+}
+
 }  // namespace
 
 MergerSamples MergerSamples::subset(const std::vector<std::size_t>& rows) const {
@@ -62,6 +68,30 @@ void Injections::for_each_part(const std::function<void(const MergerSamples&)>& 
     return;
   }
   for (std::size_t part = 0; part < stored->sizes.size(); ++part) use(stored->read(part));
+}
+
+Injections Injections::slice(std::size_t first, std::size_t end) const {
+  Injections sliced{.generated = generated, .analysis_years = analysis_years};
+  if (!stored) {
+    sliced.found = rows_between(found, first, end);
+    return sliced;
+  }
+  StoredSamples own;
+  std::vector<std::array<std::size_t, 3>> places;
+  for (std::size_t part = 0, start = 0; part < stored->sizes.size();
+       start += stored->sizes[part++]) {
+    const std::size_t low = std::max(first, start);
+    const std::size_t high = std::min(end, start + stored->sizes[part]);
+    if (low >= high) continue;
+    own.sizes.push_back(high - low);
+    places.push_back({part, low - start, high - start});
+  }
+  own.read = [all = stored, places = std::move(places)](std::size_t index) {
+    const auto [part, low, high] = places.at(index);
+    return rows_between(all->read(part), low, high);
+  };
+  sliced.stored = std::make_shared<const StoredSamples>(std::move(own));
+  return sliced;
 }
 
 MergerSamples Injections::selection(std::size_t most) const {

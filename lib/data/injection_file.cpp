@@ -21,6 +21,7 @@ using Rows = std::vector<std::size_t>;
 
 constexpr double kYear = 365.25 * 86400;
 constexpr std::size_t kMaxHeldInjections = 4'000'000;
+constexpr std::size_t kMaxStoredRows = 20'000'000'000;
 constexpr std::size_t kStoredPart = 1 << 20;
 constexpr std::size_t kRunStride = 101;
 constexpr double kSemianalyticSnr = 10;
@@ -384,7 +385,7 @@ InjectionSet open_injections(const std::filesystem::path& file, const Threshold&
     const std::string prior = hdf5::table_of(root).find({"prior"});
     if (is_plain(layout_of(root)) && !prior.empty() && needs.extras.empty()) {
       const std::vector<std::size_t> shape = root.getDataSet(prior).getDimensions();
-      if (shape.size() == 1 && shape[0] > kMaxHeldInjections && shape[0] <= kMaxRows)
+      if (shape.size() == 1 && shape[0] > kMaxHeldInjections && shape[0] <= kMaxStoredRows)
         return leave_stored(root, shape[0], asked, implied_far, needs);
     }
     return read(root, asked, implied_far, needs);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
+#include "checksums.hpp"
 #include "event_choice.hpp"
 #include "files.hpp"
 #include "galaxies/attach_hosts.hpp"
@@ -65,60 +65,14 @@ MergerSamples along_line_of_sight(const MergerSamples& samples, const Counterpar
   return samples.subset(rows);
 }
 
-void add_samples(Checksum& checksum, const MergerSamples& samples, bool spins) {
-  for (const PlainColumn& column : kPlainColumns) {
-    if (column.need == (spins ? &Needs::spins : nullptr))
-      checksum.add(std::as_bytes(std::span(samples.*column.values)));
-  }
-}
-
-/// Column by column, so that it does not matter whether they come in parts.
-void add_injections(Checksum& checksum, Checksum& spins, const Injections& injections) {
-  std::array<Checksum, kPlainColumns.size()> sums;
-  injections.for_each_part([&](const MergerSamples& part) {
-    for (auto [sum, column] : std::views::zip(sums, kPlainColumns))
-      sum.add(std::as_bytes(std::span(part.*column.values)));
-  });
-  for (auto [sum, column] : std::views::zip(sums, kPlainColumns)) {
-    if (column.need == &Needs::sky) continue;
-    const std::string text = sum.text();
-    (column.need == nullptr ? checksum : spins).add(std::as_bytes(std::span(text)));
-  }
-}
-
-std::string extra_checksum(const Catalog& catalog) {
-  Checksum checksum;
-  for (const MergerSamples* group : catalog.groups()) {
-    for (const ExtraColumn& extra : group->extras) {
-      checksum.add(std::as_bytes(std::span(extra.values)));
-      checksum.add(std::as_bytes(std::span(extra.prior)));
-    }
-  }
-  return checksum.text();
-}
-
-std::string host_checksum(const Catalog& catalog) {
-  Checksum checksum;
-  for (const MergerSamples* group : catalog.groups()) {
-    if (group->hosts) checksum.add(std::as_bytes(std::span(group->hosts->values)));
-    checksum.add(std::as_bytes(std::span(group->host_rows)));
-  }
-  for (const Event& event : catalog.events) {
-    for (const SkyPatch& patch : event.patches) {
-      checksum.add(std::as_bytes(std::span(&patch.probability, 1)));
-      checksum.add(std::as_bytes(std::span(patch.samples)));
-    }
-  }
-  return checksum.text();
-}
-
 class Loader {
  public:
   /// To prepare files, it keeps every column and row that a later config could want.
   enum class Purpose : std::uint8_t { analysis, preparation, localisation };
 
-  Loader(const DataSources& sources, Purpose purpose)
+  Loader(const DataSources& sources, Purpose purpose, std::function<void(Event&)> reduce = {})
       : sources_(sources),
+        reduce_(std::move(reduce)),
         preparing_(purpose == Purpose::preparation),
         needs_sky_(purpose == Purpose::localisation || !sources.hosts.prior.empty()) {
     std::vector<Candidate> candidates = find_candidates(sources.events);
@@ -151,7 +105,7 @@ class Loader {
 
   LoadedData finish() && {
     catalog.injections = std::move(injections.injections);
-    inputs_["sha256"] = checksums(catalog);
+    inputs_["sha256"] = checksums_.finish(catalog.injections);
     if (!preparing_ && !sources_.hosts.prior.empty()) {
       attach_hosts(sources_.hosts, catalog);
       inputs_["sha256"]["galaxies"] = host_checksum(catalog);
@@ -228,41 +182,20 @@ class Loader {
                                  {"run", run_name(run_of(event.name))},
                                  {"far", candidate.facts.far},
                                  {"snr", candidate.facts.snr}});
+    checksums_.add(event, nearby);
+    if (reduce_ && !nearby) reduce_(event);
     (nearby ? catalog.nearby : catalog.events).push_back(std::move(event));
   }
 
   const DataSources& sources_;
+  std::function<void(Event&)> reduce_;
+  CatalogChecksums checksums_;
   bool preparing_;
   bool needs_sky_;
   Json inputs_;
 };
 
 }  // namespace
-
-Json checksums(const Catalog& catalog) {
-  Names sums;
-  Checksum spins;
-  for (const auto* list : {&catalog.events, &catalog.nearby}) {
-    for (const Event& event : *list) {
-      Checksum own;
-      add_samples(own, event.samples, false);
-      add_samples(spins, event.samples, true);
-      const Counterpart host = event.counterpart.value_or(Counterpart());
-      sums.push_back(fmt::format("{} {} {} {}", own.text(), host.redshift, host.sigma,
-                                 list == &catalog.nearby));
-    }
-  }
-  std::ranges::sort(sums);
-  Checksum events;
-  for (const std::string& sum : sums) events.add(std::as_bytes(std::span(sum)));
-  Checksum injections;
-  add_injections(injections, spins, catalog.injections);
-  const std::array totals{catalog.injections.generated, catalog.injections.analysis_years};
-  injections.add(std::as_bytes(std::span(totals)));
-  Json all{{"events", events.text()}, {"injections", injections.text()}, {"spins", spins.text()}};
-  if (!catalog.injections.found.extras.empty()) all["columns"] = extra_checksum(catalog);
-  return all;
-}
 
 std::string LoadedData::describe() const {
   std::map<std::string, Names> by_prior;
@@ -286,8 +219,8 @@ std::string LoadedData::describe() const {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-LoadedData load_data(const DataSources& sources) {
-  return Loader(sources, Loader::Purpose::analysis).finish();
+LoadedData load_data(const DataSources& sources, const std::function<void(Event&)>& reduce) {
+  return Loader(sources, Loader::Purpose::analysis, reduce).finish();
 }
 
 std::vector<Event> load_placed_events(const EventSources& sources) {

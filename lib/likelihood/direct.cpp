@@ -170,17 +170,6 @@ std::vector<Tensor> weigh(const Population& population,
   return weights;
 }
 
-/// A group's sums, [B, 1], from those of its stretches, [B, n].
-WeightSums join_stretches(const Tensor& log_sums, const Tensor& concentrations) {
-  if (log_sums.size(-1) == 1) return {log_sums, concentrations};
-  constexpr double kNothing = -std::numeric_limits<double>::infinity();
-  const Tensor empty = log_sums.detach().amax(-1, true) == kNothing;
-  const Tensor finite = log_sums.masked_fill(empty, 0);
-  const Tensor total = finite.logsumexp(-1, true);
-  const Tensor concentration = (concentrations * (2 * (finite - total)).exp()).sum(-1, true);
-  return {total.masked_fill(empty, kNothing), concentration.masked_fill(empty, 1)};
-}
-
 WeightSums side_by_side(const std::vector<WeightSums>& parts) {
   variable_list log_sums;
   variable_list concentrations;
@@ -200,6 +189,16 @@ std::vector<Tensor> direct_weights(const Population& population,
   std::vector<Stretch> groups = whole_groups(*catalog);
   if (!with_injections) groups.pop_back();
   return weigh(population, catalog, groups, points, threads, smoothing);
+}
+
+WeightSums join_stretches(const Tensor& log_sums, const Tensor& concentrations) {
+  if (log_sums.size(-1) == 1) return {log_sums, concentrations};
+  constexpr double kNothing = -std::numeric_limits<double>::infinity();
+  const Tensor empty = log_sums.detach().amax(-1, true) == kNothing;
+  const Tensor finite = log_sums.masked_fill(empty, 0);
+  const Tensor total = finite.logsumexp(-1, true);
+  const Tensor concentration = (concentrations * (2 * (finite - total)).exp()).sum(-1, true);
+  return {total.masked_fill(empty, kNothing), concentration.masked_fill(empty, 1)};
 }
 
 WeightSums direct_sums(const Population& population, const std::shared_ptr<const Catalog>& catalog,

@@ -62,10 +62,10 @@ Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> cat
 }
 
 Estimate Likelihood::estimate(const Parameters& parameters, const WeightSums& sums,
-                              const Tensor& valid, bool direct) const {
-  const std::int64_t events = counts_.size(0) - 1;
-  const Tensor log_means = sums.log_sum - counts_.log();
-  const Tensor relative_variances = sums.concentration - counts_.reciprocal();
+                              const Tensor& valid, const Tensor& counts, bool direct) const {
+  const std::int64_t events = counts.size(0) - 1;
+  const Tensor log_means = sums.log_sum - counts.log();
+  const Tensor relative_variances = sums.concentration - counts.reciprocal();
   Estimate result{.concentration = sums.concentration};
   if (population_.model.poisson) {
     const Tensor log_exposure = (parameters["R0"] * catalog_->injections.exposure()).log();
@@ -98,13 +98,14 @@ Estimate Likelihood::from_fused(const Parameters& parameters, const WeightSums& 
                                 const Tensor& valid) const {
   return estimate(parameters,
                   kernel_density_ ? (*kernel_density_)(population_.model, parameters, sums) : sums,
-                  valid, false);
+                  valid, counts_, false);
 }
 
 Estimate Likelihood::without_population(const Parameters& parameters, bool direct) const {
   const Tensor anywhere = at::ones({1}, at::kDouble);
   return estimate(parameters, {parameters.constant(0), parameters.constant(1)},
-                  population_.model.distance_factor(parameters, anywhere, 128).valid, direct);
+                  population_.model.distance_factor(parameters, anywhere, 128).valid, counts_,
+                  direct);
 }
 
 Estimate Likelihood::fused(const Tensor& points) const {
@@ -137,7 +138,23 @@ Estimate Likelihood::direct(const Tensor& points, const Tensor& width) const {
   } else {
     sums = direct_sums(population_, catalog_, points, options_.threads, width);
   }
-  return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), true);
+  return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), counts_, true);
+}
+
+Likelihood::Sums Likelihood::sums(const Tensor& points, bool direct) const {
+  TORCH_CHECK(!kernel_density_ && !catalog_->events.empty(), "Likelihood: it has no plain sums");
+  if (direct || !tabulation_) {
+    return {direct_sums(population_, catalog_, points, options_.threads, {}),
+            at::ones({points.size(0)}, at::kBool)};
+  }
+  const auto [sums, valid] = tabulation_->sum(population_.at(points));
+  return {sums[0], valid};
+}
+
+Estimate Likelihood::from_sums(const Tensor& points, const Sums& sums,
+                               const std::vector<double>& counts, bool direct) const {
+  return estimate(population_.at(points), sums.groups, sums.valid, at::tensor(counts, at::kDouble),
+                  direct);
 }
 
 }  // namespace ligeia

@@ -14,6 +14,10 @@ using ColumnFunction = std::function<Eigen::MatrixXd(const Eigen::MatrixXd&)>;
 Eigen::MatrixXd share_batch(Ranks& ranks, const ColumnFunction& function,
                             const Eigen::MatrixXd& inputs);
 
+/// The leader's side too: every rank's own `function(inputs)`.
+std::vector<Eigen::MatrixXd> ask_every_rank(Ranks& ranks, const ColumnFunction& function,
+                                            const Eigen::MatrixXd& inputs);
+
 /// The others' side, for inputs of `rows` rows. Returns when the leader has finished.
 void answer_batches(Ranks& ranks, const ColumnFunction& function, Eigen::Index rows);
 

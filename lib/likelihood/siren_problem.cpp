@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "ligeia/core/parallel.hpp"
+#include "shard_sums.hpp"
 #include "shared_batch.hpp"
 #include "thinning.hpp"
 
@@ -75,8 +76,8 @@ Tensor SirenProblem::stabilised(const Estimate& estimate) const {
     const Catalog& catalog = likelihood_.catalog();
     const auto events = static_cast<double>(catalog.events.size());
     const Tensor worst_event = estimate.concentration.slice(1, 0, -1).amax(1);
-    const Tensor selection =
-        estimate.concentration.select(1, -1) - 1 / std::max(catalog.injections.generated, 1.0);
+    const double generated = shard_ ? whole_counts_.back() : catalog.injections.generated;
+    const Tensor selection = estimate.concentration.select(1, -1) - 1 / std::max(generated, 1.0);
     return at::cat({estimate.log_likelihood,
                     log_ratio(worst_event, 1 / stability_.min_event_samples),
                     log_ratio(selection * events, 1 / stability_.min_injections_per_event)});
@@ -86,6 +87,18 @@ Tensor SirenProblem::stabilised(const Estimate& estimate) const {
   return estimate.log_likelihood - stability_.strength * margin.clamp_min(0).square();
 }
 
+Tensor SirenProblem::scores(const Estimate& estimate, const Tensor& point) const {
+  if (margin_count_ == stability_margins(stability_)) return stabilised(estimate);
+  return at::cat({stabilised(estimate), model_margins(point)});
+}
+
+/// One of the outputs that need no gradient.
+Tensor SirenProblem::describe(Output output, const Estimate& estimate, const Tensor& point) const {
+  if (output == kDirectValue) return estimate.log_likelihood;
+  if (output == kValue) return scores(estimate, point);
+  return at::cat({estimate.log_terms[0], estimate.variances[0], scores(estimate, point)});
+}
+
 /// `input` is one point, the smoothing and the penalty. Returns a vector: the terms, or the exact
 /// scores followed by what else was asked for.
 Tensor SirenProblem::compute(Output output, const Tensor& input) const {
@@ -93,30 +106,26 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
   const Index dimension = prior_.dimension();
   const Tensor point = input.slice(0, 0, dimension).unsqueeze(0).detach();
   point.set_requires_grad(output == kForce || output == kGradients);
-  if (output == kDirectValue) return likelihood_.direct(point).log_likelihood;
-  const auto scores = [&](const Estimate& estimate) {
-    if (margin_count_ == stability_margins(stability_)) return stabilised(estimate);
-    return at::cat({stabilised(estimate), model_margins(point)});
-  };
+  if (output == kSums || output == kDirectSums)
+    return pack_sums(likelihood_.sums(point, output == kDirectSums));
   if (output == kForce) {
     const auto [exact, smoothed] =
         likelihood_.fused_and_smoothed(point, kWidestSmoothing * input[dimension].view({1, 1}));
-    const Tensor soft = scores(smoothed);
+    const Tensor soft = scores(smoothed, point);
     Tensor objective = soft[0];
     if (margin_count_ > 0) {
       objective = objective - input[dimension + 1] * soft.slice(0, 1).clamp_min(0).square().sum();
     }
     return at::cat(
-        {scores(accuracy_ == kDirect && factors() ? likelihood_.direct(point.detach()) : exact),
+        {scores(accuracy_ == kDirect && factors() ? likelihood_.direct(point.detach()) : exact,
+                point),
          soft, gradient_of(objective, point)});
   }
-  const Estimate exact =
-      accuracy_ == kDirect ? likelihood_.direct(point) : likelihood_.fused(point);
-  if (output == kTerms) return at::cat({exact.log_terms[0], exact.variances[0], scores(exact)});
-  std::vector<Tensor> parts{scores(exact)};
-  if (output == kGradients) {
-    for (const Tensor& score : parts[0].unbind()) parts.push_back(gradient_of(score, point));
-  }
+  const Estimate exact = accuracy_ == kDirect || output == kDirectValue ? likelihood_.direct(point)
+                                                                        : likelihood_.fused(point);
+  if (output != kGradients) return describe(output, exact, point);
+  std::vector<Tensor> parts{scores(exact, point)};
+  for (const Tensor& score : parts[0].unbind()) parts.push_back(gradient_of(score, point));
   return at::cat(parts);
 }
 
@@ -127,8 +136,34 @@ MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request&
   jobs.topRows(points.cols()) = points.transpose();
   jobs.bottomRows<kJobSettings>().colwise() = Eigen::Vector<double, kJobSettings>(
       request.smoothing, request.penalty, output, accuracy_, request.of_stand_in ? thinning_ : 1);
+  if (shard_ && !request.of_stand_in) return run_on_shards(output, std::move(jobs));
   return ranks_ ? share_batch(*ranks_, std::bind_front(&SirenProblem::run_here, this), jobs)
                 : run_here(jobs);
+}
+
+MatrixXd SirenProblem::run_on_shards(Output output, MatrixXd jobs) {
+  TORCH_CHECK(ranks_ && output != kForce && output != kGradients,
+              "SirenProblem: shards give values alone, and to the leading rank");
+  const bool direct = accuracy_ == kDirect || output == kDirectValue;
+  jobs.row(jobs.rows() - 3).setConstant(direct ? kDirectSums : kSums);
+  const std::vector<MatrixXd> packed =
+      ask_every_rank(*ranks_, std::bind_front(&SirenProblem::run_here, this), jobs);
+  MatrixXd columns;
+  for (Index i = 0; i < jobs.cols(); ++i) {
+    const Tensor point = to_tensor(jobs.col(i).head(prior_.dimension())).unsqueeze(0);
+    const Estimate whole =
+        likelihood_.from_sums(point, join_shards(packed, i), whole_counts_, direct);
+    const VectorXd column = to_vector(describe(output, whole, point));
+    columns.resize(column.size(), jobs.cols());
+    columns.col(i) = column;
+  }
+  return columns;
+}
+
+void SirenProblem::set_shard(const Shard& shard) {
+  shard_ = std::make_unique<SirenProblem>(
+      Likelihood(likelihood_.population(), shard.own, likelihood_.options()), prior_, stability_);
+  whole_counts_ = shard.counts;
 }
 
 void SirenProblem::follow(Ranks& ranks) {
@@ -146,8 +181,9 @@ MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {  // NOLINT(misc-no-recur
     passed_on.bottomRows<1>().setOnes();
     return stand_in(settings[2]).run_here(passed_on);
   }
+  if (shard_) return shard_->run_here(jobs);
   set_accuracy(settings[1]);
-  const bool direct = accuracy_ == kDirect || output == kDirectValue;
+  const bool direct = accuracy_ == kDirect || output == kDirectValue || output == kDirectSums;
   const auto input = [&](std::size_t i) {
     return std::span<const double>(inputs.col(static_cast<Index>(i)).data(), inputs.rows());
   };
@@ -181,10 +217,13 @@ SirenProblem& SirenProblem::stand_in(int factor) {
   scaled.min_event_samples /= factor;
   scaled.min_injections_per_event /= factor;
   const LikelihoodOptions& options = likelihood_.options();
-  const auto catalog = std::make_shared<const Catalog>(
-      thinned_catalog(likelihood_.catalog(), factor, options.threads));
-  thinned_ = {factor, std::make_unique<SirenProblem>(
-                          Likelihood(likelihood_.population(), catalog, options), prior_, scaled)};
+  const auto thin = [&] {
+    Catalog catalog = thinned_catalog(likelihood_.catalog(), factor, options.threads);
+    return Likelihood(likelihood_.population(), std::make_shared<const Catalog>(std::move(catalog)),
+                      options);
+  };
+  thinned_ = {factor,
+              std::make_unique<SirenProblem>(shard_ ? likelihood_ : thin(), prior_, scaled)};
   return *thinned_.problem;
 }
 

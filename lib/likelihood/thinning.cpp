@@ -43,8 +43,8 @@ struct Box {
 /// Cuts samples into the leaves of a k-d tree, and draws one from each.
 class Thinner {
  public:
-  Thinner(const MergerSamples& samples, std::size_t factor, std::uint64_t stream)
-      : samples_(samples), factor_(factor), random_{stream} {}
+  Thinner(const MergerSamples& samples, std::size_t factor, const Random& random)
+      : samples_(samples), factor_(factor), random_(random) {}
 
   /// Each has the prior one over its leaf's sum of 1 / prior.
   MergerSamples draw() {
@@ -106,30 +106,34 @@ void scale_priors(MergerSamples& samples, double factor) {
 
 }  // namespace
 
-Catalog thinned_catalog(const Catalog& catalog, int factor, int threads) {
-  const Injections& injections = catalog.injections;
-  const std::size_t events = catalog.events.size();
-  Catalog thinned{.events = std::vector<Event>(events),
-                  .injections = {.generated = injections.generated / factor,
-                                 .analysis_years = injections.analysis_years},
-                  .nearby = catalog.nearby};
+Event thinned_event(const Event& event, int factor, std::size_t number) {
+  if (event.counterpart || !event.patches.empty()) return event;
+  MergerSamples drawn = Thinner(event.samples, factor, {0, number}).draw();
+  scale_priors(drawn,
+               static_cast<double>(event.samples.size()) / static_cast<double>(drawn.size()));
+  return {event.name, std::move(drawn)};
+}
+
+Injections thinned_injections(const Injections& injections, int factor, int threads) {
   std::vector<MergerSamples> parts(injections.stored ? injections.stored->sizes.size() : 1);
-  parallel_for(events + parts.size(), threads, [&](std::size_t i) {
-    const auto thin = [&](const MergerSamples& all) { return Thinner(all, factor, i).draw(); };
-    if (i >= events) {
-      parts[i - events] =
-          injections.stored ? thin(injections.stored->read(i - events)) : thin(injections.found);
-      scale_priors(parts[i - events], factor);
-    } else if (const Event& event = catalog.events[i];
-               event.counterpart || !event.patches.empty()) {
-      thinned.events[i] = event;
-    } else {
-      MergerSamples& drawn = (thinned.events[i] = {event.name, thin(event.samples)}).samples;
-      scale_priors(drawn,
-                   static_cast<double>(event.samples.size()) / static_cast<double>(drawn.size()));
-    }
+  parallel_for(parts.size(), threads, [&](std::size_t i) {
+    const auto thin = [&](const MergerSamples& all) { return Thinner(all, factor, {1, i}).draw(); };
+    parts[i] = injections.stored ? thin(injections.stored->read(i)) : thin(injections.found);
+    scale_priors(parts[i], factor);
   });
-  for (const MergerSamples& part : parts) thinned.injections.found.append(part);
+  Injections thinned{.generated = injections.generated / factor,
+                     .analysis_years = injections.analysis_years};
+  for (const MergerSamples& part : parts) thinned.found.append(part);
+  return thinned;
+}
+
+Catalog thinned_catalog(const Catalog& catalog, int factor, int threads) {
+  Catalog thinned{.events = std::vector<Event>(catalog.events.size()),
+                  .injections = thinned_injections(catalog.injections, factor, threads),
+                  .nearby = catalog.nearby};
+  parallel_for(catalog.events.size(), threads, [&](std::size_t i) {
+    thinned.events[i] = thinned_event(catalog.events[i], factor, i);
+  });
   return thinned;
 }
 

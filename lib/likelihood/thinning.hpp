@@ -9,4 +9,8 @@ namespace ligeia {
 /// catalogue's. Bright sirens and events with sky patches stay whole.
 Catalog thinned_catalog(const Catalog& catalog, int factor, int threads);
 
+/// Its two halves. `number` is the event's place in the catalogue.
+Event thinned_event(const Event& event, int factor, std::size_t number);
+Injections thinned_injections(const Injections& injections, int factor, int threads);
+
 }  // namespace ligeia

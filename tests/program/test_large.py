@@ -62,6 +62,17 @@ def test_a_threshold_cuts_every_part_and_may_empty_some(ligeia, config, repeated
     )
 
 
+def test_shards_slice_stored_parts(ligeia, config, repeated):
+    repeated["priors"] = {**config["priors"], "mmax": 85}
+    repeated["grids"] = {"thinning": 500}
+    repeated["sampler"] = {"warmup": 100, "max_transitions": 20, "jumps": 0, "chains": 2}
+    ligeia.on_ranks(3).run(repeated, "--shard", status=3)
+    with h5py.File(ligeia.folder / "out/posterior.nc") as file:
+        point = {"H0": file["posterior/H0"][0, 0]}
+        ours = file["sample_stats/total_log_likelihood"][0, 0]
+    assert ours == pytest.approx(ligeia.evaluate(repeated, [point])[0]["log_likelihood"], abs=1e-5)
+
+
 def test_a_bad_value_in_a_late_part_is_placed(ligeia, repeated):
     with h5py.File(repeated["injections"], "r+") as many:
         many["prior"][2**21 + 5] = -1

@@ -86,6 +86,35 @@ def test_a_stopped_job_and_a_lost_rank_leave_a_checkpoint_that_resumes(ligeia, c
     assert_same_run(ligeia.folder / "unbroken", ligeia.folder / "out")
 
 
+@pytest.mark.parametrize(("count", "sampler"), [(2, "nuts"), (4, "nested")])
+def test_shards_give_the_whole_catalogues_likelihood_and_posterior(ligeia, config, count, sampler):
+    config["priors"]["mmax"] = 80
+    config["grids"] = {"thinning": 4}
+    if sampler == "nested":
+        config["sampler"] = {"name": sampler, "live_points": 100, "min_ess": 500}
+    ligeia.on_ranks(count).run(config, "--shard")
+    with h5py.File(ligeia.folder / "out/posterior.nc") as file:
+        draws = file["posterior/H0"][:].ravel()
+        ours = {
+            key: file[f"sample_stats/total_{key}"][:].ravel()[::40]
+            for key in ("log_likelihood", "variance")
+        }
+    whole = ligeia.evaluate(config, [{"H0": draw} for draw in draws[::40]])
+    for key, values in ours.items():
+        assert values == pytest.approx([one[key] for one in whole], rel=1e-6, abs=1e-6)
+    mean, width, log_evidence = ligeia.integrate(config)
+    summary = ligeia.summary()
+    error = width / np.sqrt(summary["parameters"]["H0"]["ess_bulk"])
+    assert draws.mean() == pytest.approx(mean, abs=4 * error)
+    assert summary["log_evidence"] == pytest.approx(log_evidence, abs=0.1)
+
+
+def test_shards_need_ranks_and_an_event_for_each(ligeia, config):
+    assert "start it with mpirun" in ligeia.run(config, "--shard", status=2)
+    config["events"] = {"files": config["events"], "include": ["event_00000"]}
+    assert "use fewer" in ligeia.on_ranks(2).run(config, "--shard", status=2)
+
+
 def test_bad_data_are_reported_once(ligeia, config):
     config["injections"] = str(ligeia.write("empty.h5", ""))
     assert ligeia.on_ranks(3).run(config, status=2).count("damaged or not HDF5") == 1

@@ -29,14 +29,15 @@ struct Config {
   nlohmann::ordered_json resolved;
   std::shared_ptr<Gpu> gpu;  ///< Null for the CPU.
   std::shared_ptr<Ranks>
-      ranks;  ///< If set, they share the one problem that is made of this config.
+      ranks;             ///< If set, they share the one problem that is made of this config.
+  bool sharded = false;  ///< Whether `ranks` divide the samples too. Only a run allows it.
   /// Of users' own components, by their references in `resolved`.
   std::map<std::string, std::string> checksums;
   /// If set, `data` is not read again.
   std::optional<LoadedData> loaded;
 
   /// Throws InputError.
-  [[nodiscard]] LoadedData load() const { return loaded ? *loaded : load_data(data); }
+  [[nodiscard]] LoadedData load() const;
 };
 
 /// With `gpu`, the analysis runs on that card, and defaults suit it. Throws InputError, naming the

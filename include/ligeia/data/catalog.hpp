@@ -93,6 +93,8 @@ struct Injections {
   [[nodiscard]] std::size_t size() const;
   /// Calls `use` with `found`, or with each stored part in turn.
   void for_each_part(const std::function<void(const MergerSamples&)>& use) const;
+  /// Those from `first` to before `end`, out of the same number generated, and with no hosts.
+  [[nodiscard]] Injections slice(std::size_t first, std::size_t end) const;
   /// At most `most` of them, evenly spaced and with no hosts.
   [[nodiscard]] MergerSamples selection(std::size_t most) const;
 
@@ -124,6 +126,14 @@ struct Catalog {
     }
     return all;
   }
+};
+
+/// What one of R ranks holds in full of a catalogue that is divided among them.
+struct Shard {
+  /// For rank r, the events r, r + R and so on, and a slice of the injections.
+  std::shared_ptr<const Catalog> own;
+  /// Of the whole catalogue: each event's samples, and then the injections generated.
+  std::vector<double> counts;
 };
 
 }  // namespace ligeia

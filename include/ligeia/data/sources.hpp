@@ -75,6 +75,8 @@ struct LoadedData {
   std::shared_ptr<const Catalog> catalog;
   /// What was read and assumed, and checksums of the numbers: `inputs` in docs/files.md.
   nlohmann::ordered_json inputs;
+  /// If set, `catalog` is only a thinned stand-in for the whole.
+  std::shared_ptr<const Shard> shard;
 
   /// The same for a terminal, if anything was assumed.
   [[nodiscard]] std::string describe() const;
@@ -84,7 +86,8 @@ struct LoadedData {
 nlohmann::ordered_json checksums(const Catalog& catalog);
 
 // All of these throw InputError.
-LoadedData load_data(const DataSources& sources);
+/// `reduce` is handed each event of the population as soon as it is read and summed up in `inputs`.
+LoadedData load_data(const DataSources& sources, const std::function<void(Event&)>& reduce = {});
 
 /// The events alone, with their sky positions.
 std::vector<Event> load_placed_events(const EventSources& sources);

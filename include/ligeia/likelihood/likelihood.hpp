@@ -74,6 +74,16 @@ class Likelihood {
   /// `width` [1, 1], it is smoothed.
   [[nodiscard]] Estimate direct(const Tensor& points, const Tensor& width = {}) const;
 
+  /// The sums behind fused() or direct(), of a catalogue with a population and no sky patches.
+  struct Sums {
+    WeightSums groups;  ///< The events and then the injections.
+    Tensor valid;       ///< bool [B].
+  };
+  [[nodiscard]] Sums sums(const Tensor& points, bool direct) const;
+  /// The estimate from the sums of a catalogue that has the same events and these Shard::counts.
+  [[nodiscard]] Estimate from_sums(const Tensor& points, const Sums& sums,
+                                   const std::vector<double>& counts, bool direct) const;
+
   [[nodiscard]] const Population& population() const { return population_; }
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
   [[nodiscard]] const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
@@ -81,7 +91,7 @@ class Likelihood {
 
  private:
   [[nodiscard]] Estimate estimate(const Parameters& parameters, const WeightSums& sums,
-                                  const Tensor& valid, bool direct) const;
+                                  const Tensor& valid, const Tensor& counts, bool direct) const;
   [[nodiscard]] Estimate from_fused(const Parameters& parameters, const WeightSums& sums,
                                     const Tensor& valid) const;
   [[nodiscard]] Estimate without_population(const Parameters& parameters, bool direct) const;

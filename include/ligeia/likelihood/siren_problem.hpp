@@ -84,15 +84,32 @@ class SirenProblem final : public Problem {
   /// On every other rank, with the same problem: does its shares until the leader has finished.
   void follow(Ranks& ranks);
 
+  /// On every rank: says that the likelihood's catalogue is the stand-in, thinned by thinning(), of
+  /// one that the ranks hold in shards. Only the stand-in then has forces and gradients.
+  void set_shard(const Shard& shard);
+  [[nodiscard]] bool is_sharded() const { return shard_ != nullptr; }
+
  private:
-  enum Output : std::uint8_t { kValue, kForce, kGradients, kTerms, kDirectValue, kOutputCount };
+  enum Output : std::uint8_t {
+    kValue,
+    kForce,
+    kGradients,
+    kTerms,
+    kDirectValue,
+    kSums,
+    kDirectSums,
+    kOutputCount
+  };
 
   [[nodiscard]] bool factors() const { return !likelihood_.population().model.joint; }
   [[nodiscard]] Tensor model_margins(const Tensor& point) const;
   [[nodiscard]] Tensor stabilised(const Estimate& estimate) const;
+  [[nodiscard]] Tensor scores(const Estimate& estimate, const Tensor& point) const;
+  [[nodiscard]] Tensor describe(Output output, const Estimate& estimate, const Tensor& point) const;
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
   Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
   Eigen::MatrixXd run_here(const Eigen::MatrixXd& jobs);
+  Eigen::MatrixXd run_on_shards(Output output, Eigen::MatrixXd jobs);
   SirenProblem& stand_in(int factor);
 
   Likelihood likelihood_;
@@ -105,6 +122,8 @@ class SirenProblem final : public Problem {
     int factor = 1;
     std::unique_ptr<SirenProblem> problem;
   } thinned_;
+  std::unique_ptr<SirenProblem> shard_;
+  std::vector<double> whole_counts_;
   std::shared_ptr<Ranks> ranks_;
   /// Recorded on first use, for each thread.
   std::vector<std::array<std::unique_ptr<Replay>, kOutputCount>> replays_;
