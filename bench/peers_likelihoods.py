@@ -24,8 +24,9 @@ from parts import Array, Rows, ligeia
 Point = dict[str, float]
 Peer = Callable[[Point], Any]
 
+# With a higher mmin, one sample just above it outweighs an event in CHIMERA, which then gives up.
 POINT = {
-    "H0": 68.0, "Om0": 0.3, "alpha": 3.4, "beta": 1.1, "mmin": 5.0, "mmax": 90.0, "delta_m": 4.8,
+    "H0": 68.0, "Om0": 0.3, "alpha": 3.4, "beta": 1.1, "mmin": 2.5, "mmax": 90.0, "delta_m": 4.8,
     "lambda_peak": 0.04, "mu_g": 34.0, "sigma_g": 3.6, "gamma": 2.7, "kappa": 3.0, "zp": 1.9,
 }  # fmt: skip
 # The codes differ by a constant, so they are compared on the change of ln L to here.
@@ -99,7 +100,9 @@ def measure_all() -> Rows:
 
     def ours(command: str, *points: Point) -> Any:  # noqa: ANN401
         (folder / "points.json").write_text(json.dumps(points))
-        return json.loads(ligeia(command, folder / "plp.json", config, "--points", "points.json").output)
+        return json.loads(
+            ligeia(command, folder / "plp.json", config, "--points", "points.json").output
+        )
 
     before, after = (one["log_likelihood"] for one in ours("eval", POINT, MOVED))
     for name, make in (("gwpopulation", by_gwpopulation), ("CHIMERA", by_chimera)):

@@ -61,7 +61,11 @@ def reduced_analysis() -> ligeia.Analysis:
 
 
 def make_chain(
-    log_likelihood: Callable[[Point], jax.Array], priors: Json, warmup: int, draws: int, depth: int = 10
+    log_likelihood: Callable[[Point], jax.Array],
+    priors: Json,
+    warmup: int,
+    draws: int,
+    depth: int = 10,
 ) -> numpyro.infer.MCMC:
     def model() -> None:
         point = {
@@ -70,7 +74,9 @@ def make_chain(
             if name not in SHARES
         }
         shares = numpyro.sample("shares", distributions.Dirichlet(jnp.ones(3)))
-        numpyro.factor("likelihood", log_likelihood(point | dict(zip(SHARES, shares[:2], strict=True))))
+        numpyro.factor(
+            "likelihood", log_likelihood(point | dict(zip(SHARES, shares[:2], strict=True)))
+        )
 
     first, second = (TRUTH[name] for name in SHARES)
     start = TRUTH | {"shares": jnp.array([first, second, 1 - first - second])}
@@ -84,7 +90,11 @@ def seconds_a_gradient(priors: Json) -> float:
     """From the second of two short runs, so that compiling does not count."""
     data = baseline_jax.load(prepare(*SIZES))
     chain = make_chain(
-        lambda point: baseline_jax.log_likelihood(point, *data, BASELINE_SMOOTHING), priors, 8, 15, 5
+        lambda point: baseline_jax.log_likelihood(point, *data, BASELINE_SMOOTHING),
+        priors,
+        8,
+        15,
+        5,
     )
     chain.run(jax.random.key(0), extra_fields=["num_steps"])
     chain.post_warmup_state = chain.last_state
@@ -112,7 +122,10 @@ def count_chain(priors: Json, seed: int) -> tuple[int, int, Array]:
     smoothed = jax.custom_vjp(lambda values: evaluate(values)[0])
     smoothed.defvjp(evaluate, lambda force, seed: (seed * force,))
     chain = make_chain(
-        lambda point: smoothed(jnp.array([point[name] for name in analysis.names])), priors, WARMUP, DRAWS
+        lambda point: smoothed(jnp.array([point[name] for name in analysis.names])),
+        priors,
+        WARMUP,
+        DRAWS,
     )
     chain.warmup(jax.random.key(seed), collect_warmup=True, extra_fields=["num_steps"])
     warming = int(chain.get_extra_fields()["num_steps"].sum())
@@ -124,11 +137,15 @@ def count_chain(priors: Json, seed: int) -> tuple[int, int, Array]:
 def measure_all() -> Rows:
     priors = reduced_analysis().config["priors"]
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        warming, sampling, draws = zip(*pool.map(partial(count_chain, priors), range(CHAINS)), strict=True)
+        warming, sampling, draws = zip(
+            *pool.map(partial(count_chain, priors), range(CHAINS)), strict=True
+        )
     columns = np.transpose(draws, (2, 0, 1))
     ess = min(min(az.ess(one), az.ess(one, method="tail", prob=(0.05, 0.95))) for one in columns)
     r_hat = max(az.rhat(one) for one in columns)
-    text = f"{sum(warming)} and {sum(sampling)}, for an ESS of {ess:.0f} and an R-hat of {r_hat:.3f}"
+    text = (
+        f"{sum(warming)} and {sum(sampling)}, for an ESS of {ess:.0f} and an R-hat of {r_hat:.3f}"
+    )
     yield "NumPyro's gradients in warm-up and after", text, True
     gradients = math.ceil(sum(warming) + sum(sampling) * LEAST_ESS / ess)
     each = seconds_a_gradient(priors)
