@@ -54,7 +54,7 @@ def time_calls(sizes: list[int]) -> bool:
     rounds: dict[str, list[tuple[float, float, float]]] = {name: [] for name in ours}
     for _ in range(ROUNDS):
         program = measure(BUILD / "bin/ligeia", "bench", file, "--points", BENCH / "truth.json")
-        keys = "value_seconds", "value_seconds", "gradient_seconds", "exact_gradient_seconds"
+        keys = "value_seconds", "value_seconds", "whole_gradient_seconds", "exact_gradient_seconds"
         for name, key in zip(ours, keys, strict=True):
             rounds[name].append(
                 (program[key], median_seconds(ours[name]), median_seconds(own[name]))

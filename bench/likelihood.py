@@ -11,7 +11,12 @@ from typing import Any
 
 BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
-LEAST_SPEEDUP = {"value_seconds": 8, "gradient_seconds": 20}
+# Ligeia's key, JAX's, and the least ratio.
+TIMES = {
+    "value": ("value_seconds", "value_seconds", 8),
+    "whole step": ("whole_gradient_seconds", "gradient_seconds", 20),
+    "NUTS step": ("gradient_seconds", "gradient_seconds", 30),
+}
 MAX_MEGABYTES = 600
 
 
@@ -62,11 +67,11 @@ def main() -> int:
 
     met = ours["megabytes"] < MAX_MEGABYTES
     print(f"{'':10}{'Ligeia':>12}{'JAX':>12}{'ratio':>8}  target")
-    for key, label in (("value_seconds", "value"), ("gradient_seconds", "NUTS step")):
-        ratio = jax[key] / ours[key]
-        met &= ratio >= LEAST_SPEEDUP[key]
-        times = f"{1e3 * ours[key]:9.2f} ms{1e3 * jax[key]:9.2f} ms"
-        print(f"{label:10}{times}{ratio:7.1f}x  {LEAST_SPEEDUP[key]}x")
+    for label, (key, peers_key, least) in TIMES.items():
+        ratio = jax[peers_key] / ours[key]
+        met &= ratio >= least
+        times = f"{1e3 * ours[key]:9.2f} ms{1e3 * jax[peers_key]:9.2f} ms"
+        print(f"{label:10}{times}{ratio:7.1f}x  {least}x")
     sizes = f"{ours['megabytes']:9.0f} MB{jax['megabytes']:9.0f} MB"
     print(f"{'memory':10}{sizes}{'':10}{MAX_MEGABYTES} MB")
     return 0 if met else 1

@@ -117,8 +117,8 @@ def measure_all() -> Rows:
             (ours("bench", POINT), median_seconds(value, POINT), median_seconds(both, POINT))
             for _ in range(ROUNDS)
         ]
-        for place, key in ((1, "value_seconds"), (2, "gradient_seconds")):
+        for place, key in ((1, "value_seconds"), (2, "whole_gradient_seconds")):
             own = statistics.median(turn[0][key] for turn in rounds)
             theirs = statistics.median(turn[place] for turn in rounds)
             text = f"{1e3 * theirs:.0f} ms, against {1e3 * own:.2f}: {theirs / own:.0f} times"
-            yield f"{name}: {key.removesuffix('_seconds')}", text, theirs > own
+            yield f"{name}: {key.split('_')[-2]}", text, theirs > own

@@ -16,7 +16,7 @@ using Eigen::MatrixXd;
 
 constexpr Index kMaxDraws = 8000;
 constexpr Index kProposals = 8000;
-/// Where values are dear enough to need a stand-in.
+/// Where values are dear.
 constexpr Index kFewProposals = 2000;
 constexpr int kBridgeFlowSteps = 400;
 /// Keeps this file's random numbers apart from a sampler's with the same seed.
@@ -81,7 +81,7 @@ Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64
   const Probes draws = probe_half(problem, samples, 1);
   const ArrayXd at_draws = each(draws, &Probe::log_likelihood) +
                            log_prior_ratio(prior, flow.to_latent(positions_of(draws)));
-  const Index proposals = problem.has_stand_in() ? kFewProposals : kProposals;
+  const Index proposals = problem.values_are_dear() ? kFewProposals : kProposals;
   const ArrayXd at_proposals =
       each(propose(problem, flow, proposals, random), &Probe::log_weight) + std::log(proposals);
   // Rounding can take a draw that lay on a margin beyond it.
@@ -89,7 +89,7 @@ Evidence estimate_evidence(Problem& problem, const Samples& samples, std::uint64
   Measured log_evidence =
       bridge(at_draws.max(least).reshaped(Eigen::AutoSize, samples.chains), at_proposals);
   log_evidence.error = std::hypot(log_evidence.error, prior.allowed_share_error());
-  return {log_evidence, stable_fraction(rough, random)};
+  return {log_evidence, stable_fraction(problem.values_are_dear() ? rough : problem, random)};
 }
 
 }  // namespace ligeia

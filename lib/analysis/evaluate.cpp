@@ -78,9 +78,13 @@ Json evaluate_points(const Config& config, const MatrixXd& points, bool direct, 
 Json time_points(const Config& config, const MatrixXd& points, int threads) {
   SirenProblem problem = load_problem(config, threads);
   const Request step{.kind = Request::Kind::force, .penalty = 1};
+  const Request rough_step{.kind = step.kind, .penalty = step.penalty, .of_stand_in = true};
+  const double whole = median_seconds(problem, points, step);
   SirenProblem uncut(problem.likelihood(), problem.prior(), {.rule = Stability::Rule::none});
   return {{"value_seconds", median_seconds(problem, points, {})},
-          {"gradient_seconds", median_seconds(problem, points, step)},
+          {"gradient_seconds",
+           problem.has_stand_in() ? median_seconds(problem, points, rough_step) : whole},
+          {"whole_gradient_seconds", whole},
           {"exact_gradient_seconds",
            median_seconds(uncut, points, {.kind = Request::Kind::gradients})}};
 }

@@ -199,7 +199,7 @@ Audit audit(SirenProblem& problem, const MatrixXd& points, Index most) {
                  .differences = {errors.begin(), errors.end()},
                  .spread = std::sqrt((errors.array() - errors.mean()).square().mean())};
   };
-  if (problem.has_stand_in() && count > kWholeAudits) {
+  if (problem.values_are_dear() && count > kWholeAudits) {
     // A stand-in has the whole's errors and noise besides, so it passes the less easily.
     VectorXd errors = problem.errors(audited, /*of_stand_in=*/true);
     errors.head(kWholeAudits) = problem.errors(audited.topRows(kWholeAudits));

@@ -25,9 +25,21 @@ using Rule = Stability::Rule;
 /// What follows the point in a job: the smoothing, the penalty, the output, the accuracy and the
 /// thinning.
 constexpr Index kJobSettings = 5;
-/// A catalogue is thinned to about this many samples, if that gains at least this factor.
+/// A large catalogue is thinned to about this many samples.
 constexpr std::size_t kThinnedSize = 2'000'000;
+/// Less does not pay.
 constexpr std::size_t kLeastThinning = 4;
+/// Where the thinning's cells cover all that weights depend on, a smaller catalogue is thinned too:
+/// by up to this factor, and to no fewer samples than these, in all and for each event.
+constexpr std::size_t kMildThinning = 8;
+constexpr std::size_t kLeastThinnedSize = 250'000;
+constexpr std::size_t kLeastThinnedEvent = 300;
+
+std::size_t event_samples(const Catalog& catalog) {
+  std::size_t count = 0;
+  for (const Event& event : catalog.events) count += event.samples.size();
+  return count;
+}
 
 Tensor to_tensor(const VectorXd& values) {
   return at::tensor(at::ArrayRef(values.data(), values.size()), at::kDouble);
@@ -227,15 +239,27 @@ SirenProblem& SirenProblem::stand_in(int factor) {
   return *thinned_.problem;
 }
 
+bool SirenProblem::values_are_dear() const {
+  const Catalog& catalog = likelihood_.catalog();
+  return has_stand_in() && (shard_ || event_samples(catalog) + catalog.injections.size() >=
+                                          kLeastThinning * kThinnedSize);
+}
+
 int SirenProblem::usual_thinning() const {
   const Catalog& catalog = likelihood_.catalog();
-  std::size_t samples = catalog.injections.size();
-  for (const Event& event : catalog.events) {
-    if (!event.patches.empty()) return 1;
-    samples += event.samples.size();
+  const auto has_patches = [](const Event& event) { return !event.patches.empty(); };
+  if (likelihood_.options().gpu || catalog.events.empty() ||
+      std::ranges::any_of(catalog.events, has_patches))
+    return 1;
+  const std::size_t of_events = event_samples(catalog);
+  const std::size_t samples = of_events + catalog.injections.size();
+  std::size_t factor = samples / kThinnedSize;
+  const Model& model = likelihood_.population().model;
+  if (!model.has_spins() && model.columns().empty() && !catalog.injections.found.hosts) {
+    factor = std::max(factor, std::min({kMildThinning, samples / kLeastThinnedSize,
+                                        of_events / catalog.events.size() / kLeastThinnedEvent}));
   }
-  const std::size_t factor = samples / kThinnedSize;
-  return likelihood_.options().gpu || factor < kLeastThinning ? 1 : static_cast<int>(factor);
+  return factor < kLeastThinning ? 1 : static_cast<int>(factor);
 }
 
 std::vector<Evaluation> SirenProblem::evaluate(const MatrixXd& points, const Request& request) {

@@ -137,7 +137,9 @@ def test_progress_is_one_line_on_a_terminal_and_plain_in_a_log(ligeia, config):
 def test_bench_times_each_request(ligeia, config):
     points = ligeia.write("points.json", [{"H0": 70, "mmax": 80}])
     times = json.loads(ligeia("bench", ligeia.write("config.json", config), "--points", points))
-    assert list(times) == ["value_seconds", "gradient_seconds", "exact_gradient_seconds"]
+    assert list(times) == [
+        f"{kind}_seconds" for kind in ("value", "gradient", "whole_gradient", "exact_gradient")
+    ]
     assert min(times.values()) > 0
 
 

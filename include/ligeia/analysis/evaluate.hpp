@@ -13,8 +13,8 @@ Eigen::MatrixXd read_points(const std::filesystem::path& file, const Config& con
 nlohmann::ordered_json evaluate_points(const Config& config, const Eigen::MatrixXd& points,
                                        bool direct, int threads);
 
-/// The median seconds for one point's value, for what a NUTS step needs, and for ln L's own
-/// gradient.
+/// The median seconds for one point's value, for what a NUTS step needs, for the same on the whole
+/// catalogue if steps take a stand-in, and for ln L's own gradient.
 nlohmann::ordered_json time_points(const Config& config, const Eigen::MatrixXd& points,
                                    int threads);
 

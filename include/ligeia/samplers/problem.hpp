@@ -60,6 +60,9 @@ class Problem {
   /// correct its moves by exact values.
   [[nodiscard]] virtual bool has_stand_in() const { return false; }
 
+  /// Whether exact values cost so much that by-products of a run should use the stand-in too.
+  [[nodiscard]] virtual bool values_are_dear() const { return false; }
+
   /// The LibTorch device that a sampler should put its own tensors on, such as its flows.
   [[nodiscard]] virtual std::string tensor_device() const { return "cpu"; }
 
