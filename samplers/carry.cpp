@@ -122,7 +122,8 @@ Carried judge_weights(const ArrayXd& log_weights, double ess) {
   return carried;
 }
 
-Carried carry(Problem& from, const Samples& samples, Problem& to, std::uint64_t seed) {
+Carried carry(Problem& from, const Samples& samples, Problem& to, std::uint64_t seed,
+              bool same_likelihood) {
   Random random{seed};
   if (const double share = share_of_prior_beyond(from.prior(), to.prior(), random);
       share > kMaxPriorBeyond) {
@@ -131,7 +132,9 @@ Carried carry(Problem& from, const Samples& samples, Problem& to, std::uint64_t 
                                     100 * share)};
   }
   const MatrixXd& points = samples.points;
-  ArrayXd log_weights = cut_log_likelihoods(to, points) - log_likelihoods(from, points);
+  ArrayXd log_weights = ArrayXd::Zero(points.rows());
+  if (!same_likelihood)
+    log_weights = cut_log_likelihoods(to, points) - log_likelihoods(from, points);
   for (Index i = 0; i < points.rows(); ++i)
     log_weights[i] +=
         to.prior().log_density(points.row(i)) - from.prior().log_density(points.row(i));

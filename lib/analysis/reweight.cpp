@@ -22,6 +22,15 @@ namespace fs = std::filesystem;
                    obstacle, shell_line(words));
 }
 
+bool differ_in_prior_alone(const Config& before, const Config& after) {
+  const auto rest = [](nlohmann::ordered_json resolved) {
+    for (const char* key : {"priors", "constraints"}) resolved.erase(key);
+    return to_text(resolved);
+  };
+  return rest(before.resolved) == rest(after.resolved) &&
+         before.population.fixed == after.population.fixed;
+}
+
 }  // namespace
 
 RunResult reweight(const ConfigSource& run, const fs::path& folder, const RunOptions& options,
@@ -48,7 +57,8 @@ RunResult reweight(const ConfigSource& run, const fs::path& folder, const RunOpt
   SirenProblem to = make_problem(after, data, options.threads);
   MonitoredProblem monitored(to, options.interrupted);
   try {
-    const Carried carried = carry(from, old.samples, monitored, old.seed);
+    const Carried carried =
+        carry(from, old.samples, monitored, old.seed, differ_in_prior_alone(before, after));
     if (!carried.obstacle.empty()) refuse(run, folder, carried.obstacle);
     const Samples samples = resampled(old.samples, carried, {old.seed});
     const Audit checked = audit(to, samples.points);

@@ -22,8 +22,10 @@ Carried judge_weights(const Eigen::ArrayXd& log_weights, double ess);
 
 /// Weights the draws of `from` to `to`. As weights cannot see where there are no draws, it also
 /// looks there: across the new prior, and with short Markov chains on the new posterior. Those
-/// evaluate about 2500 points for each parameter.
-Carried carry(Problem& from, const Samples& samples, Problem& to, std::uint64_t seed);
+/// evaluate about 2500 points for each parameter. With `same_likelihood`, which covers the margins,
+/// the weights need no evaluations.
+Carried carry(Problem& from, const Samples& samples, Problem& to, std::uint64_t seed,
+              bool same_likelihood = false);
 
 /// As many draws of equal weight as there were.
 Samples resampled(const Samples& samples, const Carried& carried, Random random);
