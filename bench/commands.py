@@ -72,7 +72,7 @@ def seconds(call: Callable[[], object]) -> float:
 
 
 def program(folder: Path, line: str) -> str:
-    words = [BUILD / "bin/ligeia", *line.split()]
+    words = [str(BUILD / "bin/ligeia"), *line.split()]
     done = subprocess.run(words, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"ligeia {line} gave {done.returncode}\n{done.stderr}")

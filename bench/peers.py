@@ -1,4 +1,4 @@
-"""Ligeia beside other codes, on the benchmark catalogue. Each part fails if it misses its target."""
+"""Ligeia beside other codes, on the benchmark catalogue. A part fails if it misses its target."""
 
 import sys
 

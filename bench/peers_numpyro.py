@@ -1,9 +1,9 @@
-"""The time to a converged 3sPL posterior, beside an extrapolation of NumPyro's NUTS on the baseline.
+"""The time to a converged 3sPL posterior, beside an extrapolation of NumPyro's on the baseline.
 
 That would take a day, so its two factors are measured apart. NumPyro runs briefly on the baseline,
 for its time a gradient. For the number of gradients, it runs whole chains on the same events with
-an eighth of the samples and eight times the variance allowed, by Ligeia's smoothed likelihood. Those
-chains start at the truth, and their edges are five times as smooth as the baseline's: both help it.
+an eighth of the samples and eight times the variance allowed, by Ligeia's smoothed likelihood.
+They start at the truth, and their edges are five times as smooth as the baseline's: both help it.
 """
 
 import json

@@ -14,7 +14,8 @@ std::string name_of(const ModelNames& names) {
   if (!names.subpopulations.empty()) return "two subpopulations";
   const ModelNames usual;
   std::vector<std::string> words{names.mass};
-  for (const auto part : {&ModelNames::secondary, &ModelNames::cosmology, &ModelNames::propagation, &ModelNames::spin}) {
+  for (const auto part : {&ModelNames::secondary, &ModelNames::cosmology, &ModelNames::propagation,
+                          &ModelNames::spin}) {
     if (names.*part != usual.*part) words.push_back(names.*part);
   }
   if (!names.evolving.empty()) words.emplace_back("evolving");

@@ -28,7 +28,9 @@ inline void add_isotropic_spins(MergerSamples& samples, Random& random) {
   }
 }
 
-inline std::shared_ptr<const Catalog> mock_catalog(std::size_t events = 12, std::size_t samples = 500, std::size_t injections = 8000) {
+inline std::shared_ptr<const Catalog> mock_catalog(std::size_t events = 12,
+                                                   std::size_t samples = 500,
+                                                   std::size_t injections = 8000) {
   Catalog catalog = simulate({.model = mock_model(),
                               .parameters = mock_truth(),
                               .events = events,
