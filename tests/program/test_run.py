@@ -43,6 +43,9 @@ def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
 
 
 def test_a_stand_in_that_holds_chains_back_is_thinned_less(ligeia, config):
+    # A few dozen injections get these slopes wrong.
+    config["priors"].update(H0=70, mmax=80, alpha=[0, 6], gamma=[-5, 8], beta=[-2, 6])
+    config["stability"] = {"rule": "none"}
     config["grids"] = {"thinning": 999}
     config["sampler"].update(min_ess=1e6, max_transitions=100)
     assert "sampling again, on 1 sample in 333" in ligeia.run(config, status=3)
