@@ -18,6 +18,8 @@ using Eigen::MatrixXd;
 
 /// The share of the live points that a round replaces.
 constexpr double kReplaced = 0.25;
+/// Odd, since a flow holds one point in eight out by the same hash.
+constexpr std::size_t kStartersOneIn = 3;
 constexpr int kChainFlowSteps = 100;
 /// Walkers stop when their mean correlation with their starts has fallen to this.
 constexpr double kMemory = 0.01;
@@ -44,6 +46,20 @@ double remaining_log_evidence(const Probes& live, double log_volume, double log_
   if (live.empty()) return 0;
   if (std::isinf(log_evidence)) return std::numeric_limits<double>::infinity();
   return log_sum(0, live[0].log_likelihood() + log_volume - log_evidence);
+}
+
+/// The points that walkers start from, and those that the flow is fitted to. A flow is too dense at
+/// points that it has seen, so walkers from there would leave too readily, and drift inwards. A
+/// point's role depends on that point alone, and so lasts from round to round.
+std::pair<Probes, Probes> split_roles(const Probes& survivors) {
+  Probes starters;
+  Probes teachers;
+  for (const Probe& probe : survivors) {
+    const bool starts = std::hash<double>()(probe.position[0]) % kStartersOneIn == 0;
+    (starts ? starters : teachers).push_back(probe);
+  }
+  if (starters.empty() || teachers.empty()) return {survivors, survivors};
+  return {starters, teachers};
 }
 
 /// The retired points, and the volume that each took away.
@@ -237,11 +253,12 @@ class ClassicNested final : public Sampler {
   void refill(Random& random) {
     Probes survivors = state_.live;
     random.shuffle(survivors);
+    const auto [starters, teachers] = split_roles(survivors);
     const Flow flow =
-        state_.flow.fitted({positions_of(survivors), ArrayXd::Zero(std::ssize(survivors))}, random,
+        state_.flow.fitted({positions_of(teachers), ArrayXd::Zero(std::ssize(teachers))}, random,
                            {.steps = kChainFlowSteps, .device = problem_->tensor_device()});
     Probes starts(options_.live_points - survivors.size());
-    for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = survivors[i % survivors.size()];
+    for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = starters[i % starters.size()];
 
     Walkers walkers(*problem_, flow, std::move(starts));
     double stride = state_.stride;
