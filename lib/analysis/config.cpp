@@ -150,10 +150,11 @@ SirenProblem own_problem(const Config& config, const LoadedData& data, int threa
       Likelihood(config.population, data.catalog, {.threads = threads, .gpu = config.gpu}),
       config.prior, config.stability);
   problem.set_accuracy(config.refinement);
-  problem.set_thinning(config.thinning > 0 ? config.thinning : problem.usual_thinning());
   if (data.shard) {
     problem.set_thinning(shard_thinning(config));
     problem.set_shard(*data.shard);
+  } else {
+    problem.set_thinning(config.thinning > 0 ? config.thinning : problem.usual_thinning());
   }
   return problem;
 }
@@ -167,11 +168,11 @@ std::vector<double> fingerprint(const Config& config, const LoadedData& data) {
 
 }  // namespace
 
-LoadedData Config::load() const {
+LoadedData Config::load(int threads) const {
   if (loaded) return *loaded;
   if (!sharded) return load_data(data);
   if (!ranks) throw InputError("--shard needs several ranks; start it with mpirun");
-  return load_shard(data, shard_thinning(*this), ranks->place());
+  return load_shard(data, shard_thinning(*this), ranks->place(), threads);
 }
 
 Config read_config(const ConfigSource& source, const std::shared_ptr<Gpu>& gpu) {
@@ -217,7 +218,7 @@ SamplingConfig read_sampling_config(const ConfigSource& source,
 }
 
 SirenProblem load_problem(const Config& config, int threads) {
-  return make_problem(config, config.load(), threads);
+  return make_problem(config, config.load(threads), threads);
 }
 
 SirenProblem make_problem(const Config& config, const LoadedData& data, int threads) {
@@ -234,7 +235,7 @@ void follow_leader(const Config& config, int threads) {
   const std::vector<double> analysis = config.ranks->receive(0);
   if (analysis.empty()) return;
   in_context(fmt::format("rank {}", config.ranks->place().rank), [&] {
-    const LoadedData data = config.load();
+    const LoadedData data = config.load(threads);
     if (fingerprint(config, data) != analysis)
       throw InputError("its config, data or Ligeia differs from rank 0's; give all the same");
     own_problem(config, data, threads).follow(*config.ranks);

@@ -25,7 +25,7 @@ void require_other_folder(const fs::path& folder, const fs::path& source) {
 }
 
 LoadedData load_described(const Config& config, const RunOptions& options) {
-  LoadedData data = config.load();
+  LoadedData data = config.load(options.threads);
   if (const std::string text = data.describe(); !text.empty())
     options.tell({.status = text, .notice = true});
   return data;

@@ -1,12 +1,12 @@
 #include "shard.hpp"
 
 #include "ligeia/core/error.hpp"
-#include "ligeia/core/parallel.hpp"
 #include "likelihood/thinning.hpp"
 
 namespace ligeia {
 
-LoadedData load_shard(const DataSources& sources, int thinning, const Ranks::Place& place) {
+LoadedData load_shard(const DataSources& sources, int thinning, const Ranks::Place& place,
+                      int threads) {
   if (!sources.hosts.prior.empty())
     throw InputError("--shard cannot divide galaxies; leave it out");
   if (thinning < 2) throw InputError("grids.thinning: --shard needs a stand-in; make it 2 or more");
@@ -27,7 +27,6 @@ LoadedData load_shard(const DataSources& sources, int thinning, const Ranks::Pla
                      ranks);
   counts.push_back(injections.generated);
   own.injections = injections.slice(found * rank / ranks, found * (rank + 1) / ranks);
-  const int threads = std::max(1, available_threads() / place.sharing_cores);
   Catalog stand_in{data.catalog->events, thinned_injections(injections, thinning, threads),
                    data.catalog->nearby};
   data.catalog = std::make_shared<const Catalog>(std::move(stand_in));

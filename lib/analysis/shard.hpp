@@ -7,6 +7,7 @@ namespace ligeia {
 
 /// The catalogue thinned by `thinning`, with one rank's shard of the whole. No other rank's samples
 /// are held at any time but one event's, or injections that are not stored. Throws InputError.
-LoadedData load_shard(const DataSources& sources, int thinning, const Ranks::Place& place);
+LoadedData load_shard(const DataSources& sources, int thinning, const Ranks::Place& place,
+                      int threads);
 
 }  // namespace ligeia

@@ -11,6 +11,7 @@
 #include "files.hpp"
 #include "fixed_cosmology.hpp"
 #include "known_events.hpp"
+#include "ligeia/core/constants.hpp"
 #include "plain_layout.hpp"
 
 namespace ligeia {
@@ -19,7 +20,6 @@ namespace {
 using hdf5::Group;
 using Rows = std::vector<std::size_t>;
 
-constexpr double kYear = 365.25 * 86400;
 constexpr std::size_t kMaxHeldInjections = 4'000'000;
 constexpr std::size_t kMaxStoredRows = 20'000'000'000;
 constexpr std::size_t kStoredPart = 1 << 20;

@@ -74,7 +74,8 @@ class Loader {
       : sources_(sources),
         reduce_(std::move(reduce)),
         preparing_(purpose == Purpose::preparation),
-        needs_sky_(purpose == Purpose::localisation || !sources.hosts.prior.empty()) {
+        localising_(purpose == Purpose::localisation),
+        needs_sky_(localising_ || !sources.hosts.prior.empty()) {
     std::vector<Candidate> candidates = find_candidates(sources.events);
     if (!sources.injections.empty()) read_injection_file();
     chosen = choose_events(std::move(candidates), sources, injections.threshold);
@@ -90,7 +91,7 @@ class Loader {
       });
       first = end;
     }
-    if (purpose == Purpose::localisation) return;
+    if (localising_) return;
     if (catalog.events.empty() != sources.injections.empty()) {
       if (catalog.events.empty())
         throw InputError(
@@ -182,7 +183,7 @@ class Loader {
                                  {"run", run_name(run_of(event.name))},
                                  {"far", candidate.facts.far},
                                  {"snr", candidate.facts.snr}});
-    checksums_.add(event, nearby);
+    if (!localising_) checksums_.add(event, nearby);
     if (reduce_ && !nearby) reduce_(event);
     (nearby ? catalog.nearby : catalog.events).push_back(std::move(event));
   }
@@ -191,6 +192,7 @@ class Loader {
   std::function<void(Event&)> reduce_;
   CatalogChecksums checksums_;
   bool preparing_;
+  bool localising_;
   bool needs_sky_;
   Json inputs_;
 };

@@ -1,5 +1,6 @@
 #include "extrinsic_posterior.hpp"
 #include "intrinsic_posterior.hpp"
+#include "ligeia/core/constants.hpp"
 #include "ligeia/core/error.hpp"
 
 namespace ligeia {
@@ -56,7 +57,6 @@ class NetworkObservatory final : public Observatory {
   void describe(const Source& source, Random& random, Mock& mock) const override {
     constexpr double kTurn = 2 * std::numbers::pi;
     constexpr double kFirstSecond = 1.5e9;
-    constexpr double kYear = 365.25 * 86400;
     const double time = kFirstSecond + kYear * random.uniform();
     const double longitude = std::atan2(source.direction.y(), source.direction.x());
     for (const auto& [name, value] :

@@ -36,8 +36,8 @@ struct Config {
   /// If set, `data` is not read again.
   std::optional<LoadedData> loaded;
 
-  /// Throws InputError.
-  [[nodiscard]] LoadedData load() const;
+  /// `threads` thin a shard's injections. Throws InputError.
+  [[nodiscard]] LoadedData load(int threads = 1) const;
 };
 
 /// With `gpu`, the analysis runs on that card, and defaults suit it. Throws InputError, naming the
