@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 
+#include "effort.hpp"
 #include "ligeia/core/error.hpp"
 #include "ligeia/samplers/evidence.hpp"
 #include "sampling.hpp"
@@ -109,6 +110,7 @@ TEST_CASE("Samplers recover a banana") {
 }
 
 TEST_CASE("Samplers reach the neck of a funnel") {
+  skip_unless_all();
   check_target(known_target("funnel"), 0.005, {.min_ess = 2000, .target_acceptance = 0.999});
 }
 

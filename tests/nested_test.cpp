@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 
+#include "effort.hpp"
 #include "ligeia/core/error.hpp"
 #include "sampling.hpp"
 
@@ -17,7 +18,8 @@ using Variant = NestedOptions::Variant;
 NestedOptions either_variant() {
   return {.variant = GENERATE(Variant::importance, Variant::classic),
           .live_points = 500,
-          .min_ess = 3000};
+          .min_ess = 3000,
+          .flow = sized<FlowShape>({.affine_blocks = 0, .width = 16, .bins = 4}, {})};
 }
 
 Evidence check_nested(KnownTarget target, const NestedOptions& options) {
@@ -34,12 +36,28 @@ Evidence check_nested(KnownTarget target, const NestedOptions& options) {
 }  // namespace
 
 TEST_CASE("Nested sampling finds the evidence and the masses of modes") {
-  const char* name = GENERATE("step", "rosenbrock", "shells_2", "eggbox");
+  const char* name = GENERATE("step", "shells_2");
+  check_nested(known_target(name), either_variant());
+}
+
+TEST_CASE("Nested sampling follows a curved valley, and finds many modes") {
+  skip_unless_all();
+  const char* name = GENERATE("rosenbrock", "eggbox");
   check_nested(known_target(name), either_variant());
 }
 
 TEST_CASE("Nested sampling weighs unequal modes in ten dimensions") {
+  skip_unless_all();
   check_nested(known_target("two_modes"), either_variant());
+}
+
+TEST_CASE("Classic walkers do not drift inwards, though a flow overfits few live points") {
+  Target target(box(10, 2.5), unit_gaussian);
+  const Samples samples =
+      sample(target, nested_sampler({.variant = Variant::classic, .live_points = 200})).samples;
+  CHECK(samples.diagnostics["insertion_p_value"].get<double>() > 0.001);
+  const double log_evidence = 10 * std::log(std::erf(2.5 / std::numbers::sqrt2) / 5);
+  check_estimate(samples.evidence.value_or(Evidence()).log_evidence, log_evidence, 0.2);
 }
 
 TEST_CASE("Nested sampling counts the prior beyond a cut in Z, and reports the share within") {
@@ -88,6 +106,7 @@ TEST_CASE("Nested sampling integrates over a simplex") {
 }
 
 TEST_CASE("The importance variant's errors are honest") {
+  skip_unless_all();
   KnownTarget target = known_target("tail");
   const SamplerFactory factory = nested_sampler({.live_points = 500, .min_ess = 5000});
   const Eigen::ArrayXd pulls = Eigen::ArrayXd::NullaryExpr(16, [&](Eigen::Index seed) {

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <cmath>
 
+#include "effort.hpp"
 #include "ligeia/samplers/diagnostics.hpp"
 #include "mock.hpp"
 
@@ -65,7 +66,7 @@ TEST_CASE("A thinned stand-in follows ln L and its cut far better than a random 
 
 TEST_CASE("The fused path agrees with the direct one over each model's prior") {
   for_each_model([](SirenProblem& problem) {
-    const VectorXd errors = problem.errors(stable_draws(problem, 60)).cwiseAbs();
+    const VectorXd errors = problem.errors(stable_draws(problem, sized(12, 60))).cwiseAbs();
     REQUIRE(errors.allFinite());
     CHECK(quantile(errors, 0.5) < 0.01);
     CHECK(quantile(errors, 0.95) < 0.1);
@@ -84,7 +85,7 @@ TEST_CASE("The force is the gradient of the smoothed, penalised ln L") {
       return result.smoothed_log_likelihood - penalty(result.smoothed_margins, request.penalty);
     };
     Random random{8};
-    VectorXd errors(40);
+    VectorXd errors(sized(15, 40));
     for (Index found = 0; found < errors.size();) {
       const VectorXd position = prior.draw_unbounded(random);
       const Evaluation result = at(position);
@@ -105,7 +106,7 @@ TEST_CASE("The force is the gradient of the smoothed, penalised ln L") {
 TEST_CASE("No finite ln L has a gradient that is not finite, even at the prior's ends") {
   for_each_model([](SirenProblem& problem) {
     const Prior& prior = problem.prior();
-    MatrixXd points = prior_draws(prior, 600);
+    MatrixXd points = prior_draws(prior, sized(80, 600));
     Random random{9};
     for (Index i = 0; i < points.rows(); i += 2) {
       points.row(i) = prior.from_unit_cube(VectorXd::NullaryExpr(
@@ -127,7 +128,7 @@ TEST_CASE("No finite ln L has a gradient that is not finite, even at the prior's
       CHECK((!std::isfinite(result.smoothed_log_likelihood) || result.force.allFinite()));
     }
     problem.set_accuracy(SirenProblem::kDirect);
-    check(points.topRows(12));
+    check(points.topRows(sized(4, 12)));
   });
 }
 

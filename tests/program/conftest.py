@@ -17,6 +17,15 @@ TRUTH = {
 }  # fmt: skip
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: left to ./dev test --all")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and "LIGEIA_TEST_ALL" not in os.environ:
+        pytest.skip("it takes long; run ./dev test --all")
+
+
 class Program:
     """Runs the program in a test's own folder."""
 

@@ -49,6 +49,7 @@ def test_a_nearby_siren_adds_its_own_term(ligeia, catalog, config, spread):
 
 
 @pytest.mark.skipif(not GW170817.is_dir(), reason=f"no reference data at {GW170817}")
+@pytest.mark.long
 def test_gw170817_alone_matches_gwcosmo(ligeia):
     events = str(GW170817 / "GW170817_GWTC-1.hdf5")
     ligeia.run({**ALONE, "events": events, "sampler": {"min_ess": 10_000, "jumps": 0}})

@@ -48,6 +48,7 @@ def test_a_sound_analysis_passes_with_the_shifts_of_quadrature(ligeia, mock):
     assert not (ligeia.folder / "out/check.json").exists()
 
 
+@pytest.mark.long
 def test_the_scatter_is_that_of_fresh_injections(ligeia, mock):
     with h5py.File(mock["injections"]) as file:
         columns, attributes = {key: file[key][:] for key in file}, dict(file.attrs)
@@ -65,6 +66,7 @@ def test_the_scatter_is_that_of_fresh_injections(ligeia, mock):
     assert 0.5 < scatter / np.std(means, ddof=1) < 2
 
 
+@pytest.mark.long
 def test_a_planted_outlier_is_named_and_refitted(ligeia, mock):
     """It is so heavy that it needs a high redshift, and so a high H0, to lie under mmax."""
     with h5py.File(shutil.copy(mock["events"], ligeia.folder), "r+") as file:
@@ -80,6 +82,7 @@ def test_a_planted_outlier_is_named_and_refitted(ligeia, mock):
     assert_shift(ligeia, config, check, event, "--set", "events.exclude=planted")
 
 
+@pytest.mark.long
 def test_a_wrong_mass_model_is_flagged(ligeia, mock):
     config = {**mock, "priors": {**mock["priors"], "lambda_peak": 0, "alpha": 4.5}}
     assert "model" in kinds(checked(ligeia, config))

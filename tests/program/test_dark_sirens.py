@@ -324,6 +324,7 @@ def test_faults_are_named(ligeia):
     assert all(word in message() for word in ("events.h5", '"e2"', "'ra'"))
 
 
+@pytest.mark.long
 def test_samplers_and_fits_find_the_scanned_posterior_of_a_mock(ligeia):
     sky = {
         "schechter": {**SCHECHTER, "phi_star": 3e-4},

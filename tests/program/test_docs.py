@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?<!-->\n)^```(sh|python|json)\n(.*?)^```", re.M | re.S)
 
 
+@pytest.mark.long
 def test_the_tutorials_run(ligeia):
     path = f"{Path(os.environ['LIGEIA']).parent}{os.pathsep}{os.environ['PATH']}"
     options = {"cwd": ligeia.folder, "check": True, "env": {**os.environ, "PATH": path}}

@@ -50,6 +50,7 @@ def test_the_evidence_matches_quadrature(ligeia, cut_config, sampler):
     assert float(az.ess(result)["H0"]) == pytest.approx(ess, rel=12 / np.sqrt(ess))
 
 
+@pytest.mark.long
 def test_dead_points_give_the_evidence_within_the_cut(ligeia, cut_config):
     ligeia.run({**cut_config[0], "sampler": CLASSIC})
     *_, death, birth = np.loadtxt(ligeia.folder / "out" / "nested_dead-birth.txt").T
@@ -67,6 +68,7 @@ def test_dead_points_give_the_evidence_within_the_cut(ligeia, cut_config):
     assert not (ligeia.folder / "out" / "nested_dead-birth.txt").exists()
 
 
+@pytest.mark.long
 def test_threads_do_not_change_nested_draws(ligeia, config):
     for threads in (1, 2):
         ligeia.run({**config, "sampler": NESTED}, "--threads", threads, output=str(threads))
@@ -89,6 +91,7 @@ def test_compare_ranks_runs_by_both_factors(ligeia, config):
     assert float(rows[1][8]) == pytest.approx(factor - stable, abs=1e-3)
 
 
+@pytest.mark.long
 def test_compare_refuses_what_has_no_common_footing(ligeia, config):
     config["sampler"] = NESTED
     ligeia.run(config)

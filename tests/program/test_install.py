@@ -10,6 +10,7 @@ import pytest
 EXAMPLE = Path(__file__).parents[2] / "examples" / "sampler"
 
 
+@pytest.mark.long
 def test_the_example_sampler_builds_against_it_and_agrees_with_nuts(ligeia, config):
     def call(*command):
         subprocess.run(command, cwd=ligeia.folder, check=True)

@@ -34,6 +34,7 @@ def test_both_paths_sum_all_parts(ligeia, config, repeated):
     assert many["variance"] < few["variance"]
 
 
+@pytest.mark.long
 def test_a_threshold_cuts_every_part_and_may_empty_some(ligeia, config, repeated):
     with h5py.File(repeated["injections"], "r+") as many:
         many["snr"] = np.repeat(np.where(np.arange(4000) // 1000 % 3 == 0, 12.0, 10.0), COPIES)
@@ -62,6 +63,7 @@ def test_a_threshold_cuts_every_part_and_may_empty_some(ligeia, config, repeated
     )
 
 
+@pytest.mark.long
 def test_shards_slice_stored_parts(ligeia, config, repeated):
     repeated["priors"] = {**config["priors"], "mmax": 85}
     repeated["grids"] = {"thinning": 500}

@@ -174,6 +174,7 @@ def test_a_mock_with_a_further_column_gives_back_its_law(ligeia, config, truth):
     assert scales[values.argmax()] == pytest.approx(0.1, abs=0.025)
 
 
+@pytest.mark.long
 def test_the_program_resumes_a_moved_model_but_not_a_changed_one(ligeia, config):
     ligeia.run(config, output="built_in")
     shutil.copy(Path(own.__file__), ligeia.folder / "Mine+1.py")
@@ -195,6 +196,7 @@ def test_the_program_resumes_a_moved_model_but_not_a_changed_one(ligeia, config)
     assert found["R0"]["median"] == pytest.approx(expected["R0"]["median"], rel=0.2)
 
 
+@pytest.mark.long
 def test_a_joint_model_is_sampled(config, truth):
     config = {**config, "priors": {**truth, "gamma": 0, "boost": [-3, 7]}}
     arrays = arrays_of(config)

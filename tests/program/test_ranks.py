@@ -63,6 +63,7 @@ def test_ranks_find_the_fit_of_one(ligeia, config):
     assert ligeia.summary("two")["optima"] == ligeia.summary("one")["optima"]
 
 
+@pytest.mark.long
 def test_a_stopped_job_and_a_lost_rank_leave_a_checkpoint_that_resumes(ligeia, config):
     config["sampler"]["min_ess"] = 1500
     ligeia.run(config, output="unbroken")
@@ -86,7 +87,9 @@ def test_a_stopped_job_and_a_lost_rank_leave_a_checkpoint_that_resumes(ligeia, c
     assert_same_run(ligeia.folder / "unbroken", ligeia.folder / "out")
 
 
-@pytest.mark.parametrize(("count", "sampler"), [(2, "nuts"), (4, "nested")])
+@pytest.mark.parametrize(
+    ("count", "sampler"), [(2, "nuts"), pytest.param(4, "nested", marks=pytest.mark.long)]
+)
 def test_shards_give_the_whole_catalogues_likelihood_and_posterior(ligeia, config, count, sampler):
     config["priors"]["mmax"] = 80
     config["grids"] = {"thinning": 4}

@@ -40,6 +40,7 @@ def draw_points(priors, count):
             yield point
 
 
+@pytest.mark.long
 def test_paths_agree_over_the_prior(ligeia, name):
     config = REFERENCE / "configs" / f"{name}.json"
     points = list(draw_points(json.loads(config.read_text())["priors"], 400))

@@ -86,6 +86,7 @@ def test_a_comparison_keeps_users_text_as_text(runs, tmp_path):
     assert sorted(file.name for file in tmp_path.glob("out/*.pdf")) == ["hubble.pdf", "mine.pdf"]
 
 
+@pytest.mark.long
 def test_predicted_detections_follow_the_mocks_own(ligeia, truth):
     config = ligeia.simulate("mock", truth, events=400, samples=20, injections=40_000)
     config["priors"]["H0"] = [69.9, 70.1]

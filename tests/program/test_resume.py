@@ -79,6 +79,7 @@ def test_a_damaged_checkpoint_is_reported_and_left(ligeia, config, checkpoint):
     assert "later Ligeia" in ligeia.run(config, status=2)
 
 
+@pytest.mark.long
 def test_a_finished_run_is_replaced_only_on_request_and_by_a_finished_run(ligeia, config):
     ligeia.run(config)
     before = draws(ligeia.folder / "out")

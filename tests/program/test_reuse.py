@@ -40,6 +40,7 @@ def test_reweighted_draws_follow_the_changed_posterior(runs, tmp_path, setting, 
     assert draws(tmp_path).std() == pytest.approx(width, abs=4 * error)
 
 
+@pytest.mark.long
 def test_a_looser_cut_is_refused_with_a_command_that_works(runs, tmp_path):
     variances = lg.read_result(runs.folder / "nested")["sample_stats"]["total_variance"]
     strict = {"stability.max_variance": float(np.quantile(variances, 0.6))}
@@ -72,6 +73,7 @@ def test_a_run_is_not_replaced_by_its_own_reweighting(runs):
     assert "being read" in runs("reweight", "nested", *words, status=2)
 
 
+@pytest.mark.long
 def test_short_runs_converge_together(runs):
     short = {
         **runs.config,

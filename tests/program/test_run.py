@@ -21,7 +21,12 @@ def grid_posterior(ligeia, config, name, max_variance):
 
 
 @pytest.mark.parametrize(
-    ("name", "sampler", "thinning"), [("H0", "nuts", 1), ("mmax", "nuts", 4), ("mmax", "hmc", 1)]
+    ("name", "sampler", "thinning"),
+    [
+        pytest.param("H0", "nuts", 1, marks=pytest.mark.long),
+        ("mmax", "nuts", 4),
+        pytest.param("mmax", "hmc", 1, marks=pytest.mark.long),
+    ],
 )
 def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
     ligeia, config, truth, name, sampler, thinning
@@ -42,6 +47,7 @@ def test_draws_match_quadrature_with_an_edge_and_an_active_cut(
     assert np.abs(levels - np.linspace(0, 1, levels.size)).max() < 2 / np.sqrt(2000)
 
 
+@pytest.mark.long
 def test_a_stand_in_that_holds_chains_back_is_thinned_less(ligeia, config):
     # A few dozen injections get these slopes wrong.
     config["priors"].update(H0=70, mmax=80, alpha=[0, 6], gamma=[-5, 8], beta=[-2, 6])
@@ -110,6 +116,7 @@ def test_a_capped_run_exits_with_3_and_keeps_its_results(ligeia, config):
     assert az.from_netcdf(ligeia.folder / "out" / "posterior.nc").posterior.sizes["draw"] <= 60
 
 
+@pytest.mark.long
 def test_coarse_grids_are_refined_until_the_audit_passes(ligeia, config, truth):
     config["priors"] = {**truth, "sigma_g": 0.015, "lambda_peak": 0.3, "mu_g": [33.9, 34.1]}
     config["stability"] = {"rule": "none"}
@@ -126,6 +133,7 @@ def test_coarse_grids_are_refined_until_the_audit_passes(ligeia, config, truth):
     )
 
 
+@pytest.mark.long
 def test_progress_is_one_line_on_a_terminal_and_plain_in_a_log(ligeia, config):
     log = ligeia.start("run", ligeia.write("config.json", config), "-o", "out").communicate()[1]
     assert "12 events" in log and "\r" not in log and "\033" not in log

@@ -67,6 +67,7 @@ def test_a_killed_sweep_goes_on_and_tabulates(ligeia, sweep):
     assert ligeia.summary("out/wide")["parameters"] == summaries["narrow"]["parameters"]
 
 
+@pytest.mark.long
 def test_a_job_pauses_until_it_is_done_and_keeps_odd_words(ligeia, sweep):
     folder = "it's $(a) folder"
     setting = 'constraints=["H0 < 130"]'
