@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/counting.hpp"
 #include "ligeia/core/error.hpp"
 #include "ligeia/samplers/weights.hpp"
 #include "normal.hpp"
@@ -135,8 +135,7 @@ Probes propose(Problem& problem, const Flow& flow, Index count, Random& random) 
 
 Samples equal_weight_samples(const Probes& probes, const ArrayXd& log_weights, const Prior& prior,
                              Random random) {
-  std::vector<Index> order(probes.size());
-  std::ranges::iota(order, 0);
+  std::vector<Index> order = counting<Index>(0, std::ssize(probes));
   random.shuffle(order);
   const ArrayXd weights = log_weights(order);
   const double ess = weighted_ess(weights);

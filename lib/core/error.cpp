@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cctype>
-#include <numeric>
 #include <vector>
+
+#include "core/counting.hpp"
 
 namespace ligeia {
 namespace {
 
 /// Levenshtein distance, ignoring letter case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::ranges::iota(row, 0);
+  std::vector<std::size_t> row = counting(0UZ, to.size() + 1);
   for (const unsigned char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 0; j < to.size(); ++j) {

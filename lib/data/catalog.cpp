@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/counting.hpp"
+
 namespace ligeia {
 namespace {
 
@@ -16,9 +18,7 @@ constexpr std::array kSampleColumns{&MergerSamples::mass_1,     &MergerSamples::
                                     &MergerSamples::ra,         &MergerSamples::dec};
 
 MergerSamples rows_between(const MergerSamples& samples, std::size_t first, std::size_t end) {
-  std::vector<std::size_t> rows(end - first);
-  std::ranges::iota(rows, first);
-  return samples.subset(rows);
+  return samples.subset(counting(first, end));
 }
 
 }  // namespace
