@@ -47,17 +47,10 @@ TEST_CASE("Nested sampling follows a curved valley, and finds many modes") {
 }
 
 TEST_CASE("Nested sampling weighs unequal modes in ten dimensions") {
-  skip_unless_all();
-  check_nested(known_target("two_modes"), either_variant());
-}
-
-TEST_CASE("Classic walkers do not drift inwards, though a flow overfits few live points") {
-  Target target(box(10, 2.5), unit_gaussian);
-  const Samples samples =
-      sample(target, nested_sampler({.variant = Variant::classic, .live_points = 200})).samples;
-  CHECK(samples.diagnostics["insertion_p_value"].get<double>() > 0.001);
-  const double log_evidence = 10 * std::log(std::erf(2.5 / std::numbers::sqrt2) / 5);
-  check_estimate(samples.evidence.value_or(Evidence()).log_evidence, log_evidence, 0.2);
+  NestedOptions options = either_variant();
+  // A full-sized flow overfits these few points, which must not make classic walkers drift.
+  options.flow = {};
+  check_nested(known_target("two_modes"), options);
 }
 
 TEST_CASE("Nested sampling counts the prior beyond a cut in Z, and reports the share within") {

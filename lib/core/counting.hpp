@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ranges>
 #include <vector>
 
 namespace ligeia {
@@ -9,8 +8,9 @@ namespace ligeia {
 /// for std::ranges::iota.
 template <class Number>
 std::vector<Number> counting(Number first, Number end) {
-  const auto numbers = std::views::iota(first, end);
-  return {numbers.begin(), numbers.end()};
+  std::vector<Number> numbers(end - first);
+  for (Number& number : numbers) number = first++;
+  return numbers;
 }
 
 }  // namespace ligeia
