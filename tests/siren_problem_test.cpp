@@ -66,7 +66,7 @@ TEST_CASE("A thinned stand-in follows ln L and its cut far better than a random 
 
 TEST_CASE("The fused path agrees with the direct one over each model's prior") {
   for_each_model([](SirenProblem& problem) {
-    const VectorXd errors = problem.errors(stable_draws(problem, sized(12, 60))).cwiseAbs();
+    const VectorXd errors = problem.errors(stable_draws(problem, 60)).cwiseAbs();
     REQUIRE(errors.allFinite());
     CHECK(quantile(errors, 0.5) < 0.01);
     CHECK(quantile(errors, 0.95) < 0.1);
