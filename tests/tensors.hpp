@@ -1,7 +1,10 @@
 #pragma once
 
+// LibTorch has a CHECK of its own, which would take the place of Catch2's.
+#pragma push_macro("CHECK")
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/autograd.h>
+#pragma pop_macro("CHECK")
 
 #include <map>
 #include <string>

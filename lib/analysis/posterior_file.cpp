@@ -3,9 +3,9 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
-#include <numeric>
 #include <stdexcept>
 
+#include "core/counting.hpp"
 #include "data/files.hpp"
 #include "data/hdf5.hpp"
 #include "ligeia/core/version.hpp"
@@ -55,11 +55,7 @@ void write_variable(HighFive::Group& group, const Variable& variable) {
 
 }  // namespace
 
-std::vector<std::int64_t> counting(std::int64_t count) {
-  std::vector<std::int64_t> numbers(count);
-  std::ranges::iota(numbers, 0);
-  return numbers;
-}
+std::vector<std::int64_t> counting(std::int64_t count) { return counting<std::int64_t>(0, count); }
 
 void write_posterior(const std::vector<VariableGroup>& groups, const std::string& summary,
                      const std::filesystem::path& file) {

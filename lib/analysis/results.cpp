@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "data/files.hpp"
 #include "ligeia/samplers/evidence.hpp"
@@ -62,8 +61,7 @@ Json describe_evidence(const Evidence& evidence) {
 
 Json describe_variance(const Draws& draws) {
   const VectorXd means = draws.terms.variances.colwise().mean();
-  std::vector<Index> order(draws.events.size());
-  std::ranges::iota(order, 0);
+  std::vector<Index> order = counting(std::ssize(draws.events));
   std::ranges::stable_sort(order, std::greater(), [&](Index event) { return means[event]; });
   order.resize(std::min(order.size(), kListedEvents));
   Json largest = Json::array();

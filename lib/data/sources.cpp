@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "checksums.hpp"
+#include "core/counting.hpp"
 #include "event_choice.hpp"
 #include "files.hpp"
 #include "galaxies/attach_hosts.hpp"
@@ -25,17 +25,11 @@ constexpr std::size_t kLineOfSightSamples = 1000;
 constexpr double kFixedSky = 1e-3;
 constexpr double kHostOffset = 0.02;
 
-Rows all_rows(const MergerSamples& samples) {
-  Rows rows(samples.size());
-  std::ranges::iota(rows, 0);
-  return rows;
-}
-
 /// The rows depend on the seed and the event's name alone.
 MergerSamples capped(const Event& event, const EventSources& sources) {
   std::uint64_t key = 0;
   for (const char c : full_name(event.name)) key = 257 * key + static_cast<unsigned char>(c);
-  Rows rows = all_rows(event.samples);
+  Rows rows = counting(0UZ, event.samples.size());
   Random{sources.sample_seed, key}.shuffle(rows);
   rows.resize(sources.max_samples);
   std::ranges::sort(rows);
@@ -50,7 +44,7 @@ MergerSamples along_line_of_sight(const MergerSamples& samples, const Counterpar
             std::cos(host.dec) * std::cos(samples.dec[i]) * std::cos(host.ra - samples.ra[i]),
         1.0));
   }
-  Rows rows = all_rows(samples);
+  Rows rows = counting(0UZ, samples.size());
   std::ranges::stable_sort(rows, {}, [&](std::size_t i) { return angles[i]; });
   const double nearest = angles[rows.front()];
   const bool fixed = angles[rows.back()] - nearest < kFixedSky;
@@ -73,9 +67,8 @@ class Loader {
   Loader(const DataSources& sources, Purpose purpose, std::function<void(Event&)> reduce = {})
       : sources_(sources),
         reduce_(std::move(reduce)),
-        preparing_(purpose == Purpose::preparation),
-        localising_(purpose == Purpose::localisation),
-        needs_sky_(localising_ || !sources.hosts.prior.empty()) {
+        purpose_(purpose),
+        needs_sky_(purpose_ == Purpose::localisation || !sources.hosts.prior.empty()) {
     std::vector<Candidate> candidates = find_candidates(sources.events);
     if (!sources.injections.empty()) read_injection_file();
     chosen = choose_events(std::move(candidates), sources, injections.threshold);
@@ -91,7 +84,7 @@ class Loader {
       });
       first = end;
     }
-    if (localising_) return;
+    if (purpose_ == Purpose::localisation) return;
     if (catalog.events.empty() != sources.injections.empty()) {
       if (catalog.events.empty())
         throw InputError(
@@ -107,7 +100,7 @@ class Loader {
   LoadedData finish() && {
     catalog.injections = std::move(injections.injections);
     inputs_["sha256"] = checksums_.finish(catalog.injections);
-    if (!preparing_ && !sources_.hosts.prior.empty()) {
+    if (purpose_ != Purpose::preparation && !sources_.hosts.prior.empty()) {
       attach_hosts(sources_.hosts, catalog);
       inputs_["sha256"]["galaxies"] = host_checksum(catalog);
     }
@@ -121,7 +114,7 @@ class Loader {
  private:
   [[nodiscard]] Need need(bool needed) const {
     if (needed) return Need::yes;
-    return preparing_ ? Need::if_present : Need::no;
+    return purpose_ == Purpose::preparation ? Need::if_present : Need::no;
   }
 
   void read_injection_file() {
@@ -132,7 +125,7 @@ class Loader {
                        sources_.threshold.far, selection, implied);
     }
     injections = in_context(sources_.injections.string(), [&] {
-      const bool held = preparing_ || !sources_.hosts.prior.empty();
+      const bool held = purpose_ == Purpose::preparation || !sources_.hosts.prior.empty();
       return (held ? read_injections : open_injections)(
           sources_.injections, sources_.threshold, implied,
           {.spins = need(sources_.spins), .extras = sources_.extras});
@@ -159,7 +152,8 @@ class Loader {
 
   void read(const EventFile& file, const Candidate& candidate) {
     const EventSources& sources = sources_.events;
-    const CounterpartSource* host = preparing_ ? nullptr : candidate.counterpart;
+    const CounterpartSource* host =
+        purpose_ == Purpose::preparation ? nullptr : candidate.counterpart;
     const bool nearby = candidate.counterpart != nullptr && candidate.counterpart->nearby;
     const bool overrides = !candidate.distance_prior.empty();
     const std::string label = label_of(file, candidate);
@@ -183,7 +177,7 @@ class Loader {
                                  {"run", run_name(run_of(event.name))},
                                  {"far", candidate.facts.far},
                                  {"snr", candidate.facts.snr}});
-    if (!localising_) checksums_.add(event, nearby);
+    if (purpose_ != Purpose::localisation) checksums_.add(event, nearby);
     if (reduce_ && !nearby) reduce_(event);
     (nearby ? catalog.nearby : catalog.events).push_back(std::move(event));
   }
@@ -191,8 +185,7 @@ class Loader {
   const DataSources& sources_;
   std::function<void(Event&)> reduce_;
   CatalogChecksums checksums_;
-  bool preparing_;
-  bool localising_;
+  Purpose purpose_;
   bool needs_sky_;
   Json inputs_;
 };
