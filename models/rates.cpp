@@ -17,7 +17,8 @@ Rate madau_dickinson() {
         const Tensor turn = p["gamma"] + p["kappa"];
         const Tensor today = -turn * p["zp"].log1p();
         return p["gamma"] * u + log1p_exp(today) - log1p_exp(today + turn * u);
-      }};
+      },
+      std::pair("gamma", "kappa")};
 }
 
 }  // namespace ligeia

@@ -108,6 +108,18 @@ class Round {
     std::optional<Corrector> corrector;
   };
 
+  /// Offered in half of the transitions, so that the side a chain is on is soon forgotten.
+  std::optional<Transition::Mirror> offer_mirror(const Site& site) {
+    const Prior& prior = problem_.prior();
+    const VectorXd point = prior.from_unbounded(site.position);
+    const std::optional<VectorXd> image = problem_.mirror_image(point);
+    if (!image) return std::nullopt;
+    const double log_ratio =
+        prior.unconstrained_log_density(*image) - prior.unconstrained_log_density(point);
+    if (!std::isfinite(log_ratio) || random_.uniform() < 0.5) return std::nullopt;
+    return Transition::Mirror{prior.to_unbounded(*image), log_ratio};
+  }
+
   void begin(Walker& walker, const Site& site) {
     decltype(Transition::Settings::upholds) upholds;
     if (walker.corrector) {
@@ -125,6 +137,8 @@ class Round {
                                                         : options_.max_depth,
          .path_length = options_.path_length,
          .jump_coordinate = walker.number % site.position.size(),
+         // In warm-up, the gap between the two sides would widen the metric.
+         .mirror = adapting ? std::nullopt : offer_mirror(site),
          .upholds = upholds},
         Random{seed_, walker.index, static_cast<std::uint64_t>(walker.number)});
   }

@@ -15,6 +15,10 @@ class StandIn final : public Problem {
   [[nodiscard]] Problem& exact() const { return *exact_; }
   [[nodiscard]] const Prior& prior() const override { return exact_->prior(); }
   std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
+  [[nodiscard]] std::optional<Eigen::VectorXd> mirror_image(
+      const Eigen::VectorXd& point) const override {
+    return exact_->mirror_image(point);
+  }
   [[nodiscard]] std::string tensor_device() const override { return exact_->tensor_device(); }
   std::string explain_rejection(const Eigen::MatrixXd& points) override {
     return exact_->explain_rejection(points);

@@ -131,7 +131,16 @@ Transition::Transition(const Site& from, const Settings& settings, const Random&
       chosen_{from, random_.normal(from.position.size())},
       pending_(chosen_) {
   settings_.step_size *= 1 + kStepJitter * (2 * random_.uniform() - 1);
-  pending_.site.position[settings.jump_coordinate] = random_.normal();
+  if (settings.mirror) {
+    pending_.site.position = settings.mirror->position;
+  } else {
+    redraw_coordinate();
+  }
+}
+
+void Transition::redraw_coordinate() {
+  pending_.site.position = chosen_.site.position;
+  pending_.site.position[settings_.jump_coordinate] = random_.normal();
 }
 
 bool Transition::may_move(const Site& from, const Site& to) const {
@@ -139,12 +148,12 @@ bool Transition::may_move(const Site& from, const Site& to) const {
          settings_.upholds(from.position, to.position);
 }
 
-void Transition::settle_jump(Site proposal) {
+void Transition::settle_jump(Site proposal, double log_prior_ratio) {
   const auto without_prior = [](const Site& site) {
     return site.log_density + site.position.squaredNorm() / 2;
   };
-  if (std::log(random_.uniform()) < without_prior(proposal) - without_prior(chosen_.site) &&
-      may_move(chosen_.site, proposal)) {
+  const double gain = without_prior(proposal) - without_prior(chosen_.site) + log_prior_ratio;
+  if (std::log(random_.uniform()) < gain && may_move(chosen_.site, proposal)) {
     chosen_.site = std::move(proposal);
   }
   departure_ = chosen_;
@@ -160,8 +169,13 @@ void Transition::leave(const Phase& from, bool forwards) {
 }
 
 bool Transition::accept(Site site) {
+  if (const auto mirror = std::exchange(settings_.mirror, std::nullopt)) {
+    settle_jump(std::move(site), mirror->log_prior_ratio);
+    redraw_coordinate();
+    return false;
+  }
   if (std::exchange(jumping_, false)) {
-    settle_jump(std::move(site));
+    settle_jump(std::move(site), 0);
     depart();
     return false;
   }

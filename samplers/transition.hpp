@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "hamiltonian_state.hpp"
 #include "ligeia/core/random.hpp"
@@ -36,9 +37,14 @@ struct Phase {
 /// batch, whatever the lengths of their trajectories.
 ///
 /// It first proposes a jump, by redrawing one coordinate from the prior: a trajectory cannot cross
-/// the valley between two modes. Then it follows a trajectory.
+/// the valley between two modes. A jump to a mirror image may come before that one. Then it follows
+/// a trajectory.
 class Transition {
  public:
+  struct Mirror {
+    Eigen::VectorXd position;
+    double log_prior_ratio = 0;  ///< Of the image's point over the start's.
+  };
   struct Settings {
     HamiltonianOptions::Algorithm algorithm = HamiltonianOptions::Algorithm::nuts;
     const Eigen::MatrixXd* scale = nullptr;
@@ -46,7 +52,9 @@ class Transition {
     int max_depth = 0;
     double path_length = 0;
     Eigen::Index jump_coordinate = 0;
-    /// If set, it has the last word on the jump and on the trajectory, each of which is reversible.
+    std::optional<Mirror> mirror;
+    /// If set, it has the last word on the jumps and on the trajectory, each of which is
+    /// reversible.
     std::function<bool(const Eigen::VectorXd& from, const Eigen::VectorXd& to)> upholds;
   };
   static std::unique_ptr<Transition> start(const Site& from, const Settings& settings,
@@ -80,7 +88,8 @@ class Transition {
   /// Takes a completed step, whose exact weight is exp(log_weight). Unless it returns true, for a
   /// complete draw, it starts another.
   virtual bool arrive(Phase phase, double log_weight) = 0;
-  void settle_jump(Site proposal);
+  void redraw_coordinate();
+  void settle_jump(Site proposal, double log_prior_ratio);
   /// Returns true at the trajectory's end.
   bool complete_step(Site site);
   [[nodiscard]] bool may_move(const Site& from, const Site& to) const;

@@ -62,7 +62,42 @@ class PoorlyStoodIn final : public Problem {
                 }};
 };
 
+/// Two narrow modes at +-(2, 2), each the other's mirror image but for a factor in L.
+class Mirrored final : public Problem {
+ public:
+  explicit Mirrored(double step) { target_.step = step; }
+  [[nodiscard]] const Prior& prior() const override { return target_.prior(); }
+  std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override {
+    return target_.evaluate(points, request);
+  }
+  [[nodiscard]] std::optional<VectorXd> mirror_image(const VectorXd& point) const override {
+    return -point.reverse();
+  }
+
+ private:
+  Distribution leaning_{.kind = Distribution::Kind::normal, .mean = 1, .sigma = 2};
+  Target target_{{.free = {{"a", leaning_}, {"b", {.low = -2, .high = 5}}}}, [](const VectorXd& x) {
+                   const VectorXd offset = x.array() - std::copysign(2, x.sum());
+                   return ValueAndGradient{-50 * offset.squaredNorm(), -100 * offset};
+                 }};
+};
+
 }  // namespace
+
+TEST_CASE("Chains weigh mirror modes by the prior, and by L where the mirror is not true") {
+  const double step = GENERATE(0.0, -2.0);
+  Mirrored problem(step);
+  const Samples samples =
+      sample(problem,
+             hamiltonian_sampler({.min_ess = 8000, .max_transitions = 100'000, .jumps = 0}))
+          .samples;
+  REQUIRE(samples.converged);
+  // The prior cuts half of the lower mode away, and leans to the upper by exp(4 / 4.01).
+  const double odds = 2 * std::exp(4 / 4.01 + step);
+  const KnownTarget upper{.problem = Target(box(2, 1), unit_gaussian),
+                          .quantity = [](const VectorXd& x) { return x[0] > 0 ? 1.0 : 0.0; }};
+  check_estimate(upper.measure(samples), odds / (1 + odds), 0.007);
+}
 
 TEST_CASE("Chains that move by a poor stand-in still give the exact posterior") {
   const auto [algorithm, jumps, cut] =

@@ -35,12 +35,6 @@ constexpr std::size_t kMildThinning = 8;
 constexpr std::size_t kLeastThinnedSize = 250'000;
 constexpr std::size_t kLeastThinnedEvent = 300;
 
-std::size_t event_samples(const Catalog& catalog) {
-  std::size_t count = 0;
-  for (const Event& event : catalog.events) count += event.samples.size();
-  return count;
-}
-
 Tensor to_tensor(const VectorXd& values) {
   return at::tensor(at::ArrayRef(values.data(), values.size()), at::kDouble);
 }
@@ -241,8 +235,19 @@ SirenProblem& SirenProblem::stand_in(int factor) {
 
 bool SirenProblem::values_are_dear() const {
   const Catalog& catalog = likelihood_.catalog();
-  return has_stand_in() && (shard_ || event_samples(catalog) + catalog.injections.size() >=
+  return has_stand_in() && (shard_ || catalog.event_samples() + catalog.injections.size() >=
                                           kLeastThinning * kThinnedSize);
+}
+
+std::optional<VectorXd> SirenProblem::mirror_image(const VectorXd& point) const {
+  const Population& population = likelihood_.population();
+  if (!population.model.rate.mirrored) return std::nullopt;
+  const auto& [one, other] = *population.model.rate.mirrored;
+  if (population.fixed.contains(one) || population.fixed.contains(other)) return std::nullopt;
+  const std::array both{prior_.index_of(one), prior_.index_of(other)};
+  VectorXd image = point;
+  image(both) = -point(both).reverse();
+  return image;
 }
 
 int SirenProblem::usual_thinning() const {
@@ -251,7 +256,7 @@ int SirenProblem::usual_thinning() const {
   if (likelihood_.options().gpu || catalog.events.empty() ||
       std::ranges::any_of(catalog.events, has_patches))
     return 1;
-  const std::size_t of_events = event_samples(catalog);
+  const std::size_t of_events = catalog.event_samples();
   const std::size_t samples = of_events + catalog.injections.size();
   std::size_t factor = samples / kThinnedSize;
   const Model& model = likelihood_.population().model;

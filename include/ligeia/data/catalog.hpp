@@ -88,6 +88,8 @@ struct Injections {
   double generated = 0;
   double analysis_years = 0;
   std::shared_ptr<const StoredSamples> stored;
+  /// In a stand-in: each weighs as this many together, and counts as that many in the variance.
+  int merged = 1;
 
   /// The number found, wherever they are.
   [[nodiscard]] std::size_t size() const;
@@ -108,6 +110,13 @@ struct Catalog {
   /// Bright sirens outside the population, so near that their selection depends on distance alone.
   std::vector<Event> nearby;
   MergerSamples sources;  ///< Of a mock: each event's true source.
+
+  /// Of all `events` together.
+  [[nodiscard]] std::size_t event_samples() const {
+    std::size_t count = 0;
+    for (const Event& event : events) count += event.samples.size();
+    return count;
+  }
 
   /// Each event's samples, then Injections::found.
   [[nodiscard]] std::vector<const MergerSamples*> groups() const {

@@ -42,6 +42,8 @@ class SirenProblem final : public Problem {
   std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
   [[nodiscard]] bool has_stand_in() const override { return thinning_ > 1; }
   [[nodiscard]] bool values_are_dear() const override;
+  [[nodiscard]] std::optional<Eigen::VectorXd> mirror_image(
+      const Eigen::VectorXd& point) const override;
   [[nodiscard]] std::string tensor_device() const override;
   std::string explain_rejection(const Eigen::MatrixXd& points) override;
 

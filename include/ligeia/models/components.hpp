@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -107,6 +109,8 @@ struct Spin {
 struct Rate {
   Declaration declares;
   std::function<Tensor(const Parameters&, const Tensor& u)> log_rate;
+  /// Optional: two parameters that leave psi as it is when each becomes minus the other.
+  std::optional<std::pair<std::string, std::string>> mirrored;
 };
 
 /// The law of a further column of the samples.

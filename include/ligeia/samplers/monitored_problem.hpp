@@ -22,6 +22,10 @@ class MonitoredProblem final : public Problem {
   std::vector<Evaluation> evaluate(const Eigen::MatrixXd& points, const Request& request) override;
   [[nodiscard]] bool has_stand_in() const override { return problem_->has_stand_in(); }
   [[nodiscard]] bool values_are_dear() const override { return problem_->values_are_dear(); }
+  [[nodiscard]] std::optional<Eigen::VectorXd> mirror_image(
+      const Eigen::VectorXd& point) const override {
+    return problem_->mirror_image(point);
+  }
   [[nodiscard]] std::string tensor_device() const override { return problem_->tensor_device(); }
   std::string explain_rejection(const Eigen::MatrixXd& points) override {
     return problem_->explain_rejection(points);

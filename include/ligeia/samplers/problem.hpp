@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,13 @@ class Problem {
 
   /// Whether exact values cost so much that by-products of a run should use the stand-in too.
   [[nodiscard]] virtual bool values_are_dear() const { return false; }
+
+  /// Another point [D] where L is expected to be the same, if the problem knows of one. The map is
+  /// its own inverse and keeps volumes. The image may lie outside the prior.
+  [[nodiscard]] virtual std::optional<Eigen::VectorXd> mirror_image(
+      const Eigen::VectorXd& /*point*/) const {
+    return std::nullopt;
+  }
 
   /// The LibTorch device that a sampler should put its own tensors on, such as its flows.
   [[nodiscard]] virtual std::string tensor_device() const { return "cpu"; }
