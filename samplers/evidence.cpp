@@ -17,6 +17,7 @@ using Eigen::MatrixXd;
 constexpr Index kMaxDraws = 8000;
 constexpr Index kProposals = 8000;
 /// Where values are dear.
+constexpr Index kFewDraws = 1000;
 constexpr Index kFewProposals = 2000;
 constexpr int kBridgeFlowSteps = 400;
 /// Keeps this file's random numbers apart from a sampler's with the same seed.
@@ -25,7 +26,8 @@ constexpr std::uint64_t kStream = ~std::uint64_t{1};
 /// The first or second half of every chain, thinned to bound the cost, chain after chain.
 Probes probe_half(Problem& problem, const Samples& samples, Index half) {
   const Index length = samples.points.rows() / samples.chains;
-  const Index count = std::clamp<Index>(kMaxDraws / samples.chains, 1, length / 2);
+  const Index most = problem.values_are_dear() ? kFewDraws : kMaxDraws;
+  const Index count = std::clamp<Index>(most / samples.chains, 1, length / 2);
   MatrixXd positions(count * samples.chains, samples.points.cols());
   for (Index i = 0; i < positions.rows(); ++i) {
     const Index draw = (half * count + i % count) * (length / 2) / count;

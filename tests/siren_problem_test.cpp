@@ -64,6 +64,48 @@ TEST_CASE("A thinned stand-in follows ln L and its cut far better than a random 
   CHECK(quantile(margin_gaps, 0.5) < 0.5);
 }
 
+TEST_CASE("Injections that are merged across stored parts keep their sum and their N_eff") {
+  constexpr std::size_t kParts = 48;
+  constexpr std::size_t kEach = 1000;
+  constexpr int kFactor = 2;
+  const auto held = mock_catalog(12, 500, kParts * kEach);
+  Catalog stored = *held;
+  stored.injections.found = {};
+  stored.injections.stored =
+      std::make_shared<const StoredSamples>(std::vector(kParts, kEach), [&](std::size_t part) {
+        return held->injections.slice(part * kEach, (part + 1) * kEach).found;
+      });
+  SirenProblem problem =
+      wide_problem({.mass = "power_law_peak"}, std::make_shared<const Catalog>(std::move(stored)),
+                   {.rule = Stability::Rule::effective_samples});
+  problem.set_thinning(kFactor);
+  const MatrixXd points = stable_draws(problem, 30);
+  const std::vector<Evaluation> exact = problem.evaluate(points, {});
+  const std::vector<Evaluation> rough = problem.evaluate(points, {.of_stand_in = true});
+  Eigen::MatrixX2d gaps(points.rows(), 2);
+  for (Index i = 0; i < points.rows(); ++i) {
+    gaps.row(i) << std::abs(rough[i].log_likelihood - exact[i].log_likelihood),
+        std::abs(rough[i].margins[1] - exact[i].margins[1]);
+  }
+  // Four are merged into one, which left out would give 12 ln 4 and ln 4.
+  CHECK(quantile(gaps.col(0), 0.5) < 0.5);
+  CHECK(quantile(gaps.col(1), 0.5) < 0.3);
+}
+
+TEST_CASE("A mirror image is another point of the same ln L, whose own image is the first") {
+  SirenProblem problem = wide_problem({.mass = "power_law_peak"}, mock_catalog());
+  const MatrixXd points = stable_draws(problem, 10);
+  const auto at = [&](const VectorXd& x) {
+    return problem.evaluate(x.transpose(), {})[0].log_likelihood;
+  };
+  for (const auto& point : points.transpose().colwise()) {
+    const VectorXd image = problem.mirror_image(point).value_or(point);
+    CHECK(image != point);
+    CHECK(problem.mirror_image(image) == VectorXd(point));
+    CHECK_THAT(at(image), WithinAbs(at(point), 1e-4));
+  }
+}
+
 TEST_CASE("The fused path agrees with the direct one over each model's prior") {
   for_each_model([](SirenProblem& problem) {
     const VectorXd errors = problem.errors(stable_draws(problem, 60)).cwiseAbs();

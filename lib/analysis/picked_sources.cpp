@@ -2,6 +2,7 @@
 #include "ligeia/models/shapes.hpp"
 #include "ligeia/samplers/weights.hpp"
 #include "likelihood/direct.hpp"
+#include "likelihood/thinning.hpp"
 #include "population_summary.hpp"
 
 // Samples and injections, picked by their weights under a posterior's draws.
@@ -14,6 +15,9 @@ using Eigen::MatrixXd;
 constexpr Index kDraws = 50;
 /// Of more injections, an even selection is weighted.
 constexpr Index kMaxInjections = 100'000;
+/// From twice this many, events' samples are thinned to about so many, while each keeps enough.
+constexpr std::size_t kWeightedSamples = 2'000'000;
+constexpr std::size_t kLeastWeightedEach = 1000;
 
 /// `each` rows of picks for each of the catalogue's events or, if it has none, of its injections.
 VariableGroup pick_sources(const Likelihood& likelihood,
@@ -73,7 +77,15 @@ VariableGroup pick_sources(const Likelihood& likelihood,
 
 VariableGroup reweight_events(const Likelihood& likelihood, const MatrixXd& points,
                               const std::vector<std::string>& names, Random random) {
-  VariableGroup group = pick_sources(likelihood, likelihood.shared_catalog(), 1, points, random);
+  std::shared_ptr<const Catalog> catalog = likelihood.shared_catalog();
+  const auto factor =
+      static_cast<int>(catalog->event_samples() /
+                       std::max(kWeightedSamples, kLeastWeightedEach * catalog->events.size()));
+  if (factor > 1) {
+    catalog = std::make_shared<const Catalog>(
+        thinned_events(catalog->events, factor, likelihood.options().threads));
+  }
+  VariableGroup group = pick_sources(likelihood, catalog, 1, points, random);
   group.name = "events";
   group.axes["event"] =
       std::vector(names.begin(), names.begin() + std::ssize(likelihood.catalog().events));

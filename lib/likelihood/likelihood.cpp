@@ -31,6 +31,13 @@ Tensor before_last(const Tensor& all, const Tensor& inserted) {
   return at::cat({all.slice(1, 0, -1), inserted, all.slice(1, -1)}, 1);
 }
 
+WeightSums unmerged(WeightSums sums, const Injections& injections) {
+  if (injections.merged == 1) return sums;
+  Tensor& all = sums.concentration;
+  all = at::cat({all.slice(1, 0, -1), all.slice(1, -1) / injections.merged}, 1);
+  return sums;
+}
+
 }  // namespace
 
 Likelihood::Likelihood(Population population, std::shared_ptr<const Catalog> catalog,
@@ -96,9 +103,9 @@ Estimate Likelihood::estimate(const Parameters& parameters, const WeightSums& su
 
 Estimate Likelihood::from_fused(const Parameters& parameters, const WeightSums& sums,
                                 const Tensor& valid) const {
-  return estimate(parameters,
-                  kernel_density_ ? (*kernel_density_)(population_.model, parameters, sums) : sums,
-                  valid, counts_, false);
+  const WeightSums groups =
+      kernel_density_ ? (*kernel_density_)(population_.model, parameters, sums) : sums;
+  return estimate(parameters, unmerged(groups, catalog_->injections), valid, counts_, false);
 }
 
 Estimate Likelihood::without_population(const Parameters& parameters, bool direct) const {
@@ -138,7 +145,8 @@ Estimate Likelihood::direct(const Tensor& points, const Tensor& width) const {
   } else {
     sums = direct_sums(population_, catalog_, points, options_.threads, width);
   }
-  return estimate(parameters, sums, at::ones({points.size(0)}, at::kBool), counts_, true);
+  return estimate(parameters, unmerged(sums, catalog_->injections),
+                  at::ones({points.size(0)}, at::kBool), counts_, true);
 }
 
 Likelihood::Sums Likelihood::sums(const Tensor& points, bool direct) const {

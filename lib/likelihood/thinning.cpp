@@ -124,17 +124,24 @@ Injections thinned_injections(const Injections& injections, int factor, int thre
   Injections thinned{.generated = injections.generated / factor,
                      .analysis_years = injections.analysis_years};
   for (const MergerSamples& part : parts) thinned.found.append(part);
+  // A part's cells are as wide as if it were all. Merging k of them across P parts adds about
+  // k^2 / P to the squared error, which this holds to a third.
+  thinned.merged = std::max(1, static_cast<int>(std::sqrt(parts.size() / 3)));
+  if (thinned.merged > 1) thinned.found = Thinner(thinned.found, thinned.merged, {2}).draw();
+  return thinned;
+}
+
+std::vector<Event> thinned_events(const std::vector<Event>& events, int factor, int threads) {
+  std::vector<Event> thinned(events.size());
+  parallel_for(events.size(), threads,
+               [&](std::size_t i) { thinned[i] = thinned_event(events[i], factor, i); });
   return thinned;
 }
 
 Catalog thinned_catalog(const Catalog& catalog, int factor, int threads) {
-  Catalog thinned{.events = std::vector<Event>(catalog.events.size()),
-                  .injections = thinned_injections(catalog.injections, factor, threads),
-                  .nearby = catalog.nearby};
-  parallel_for(catalog.events.size(), threads, [&](std::size_t i) {
-    thinned.events[i] = thinned_event(catalog.events[i], factor, i);
-  });
-  return thinned;
+  return {.events = thinned_events(catalog.events, factor, threads),
+          .injections = thinned_injections(catalog.injections, factor, threads),
+          .nearby = catalog.nearby};
 }
 
 }  // namespace ligeia
