@@ -5,7 +5,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "compiler.hpp"
 #include "emulator/emulated_gpu.hpp"
 #include "gpu_agreement.hpp"
 #include "ligeia/core/parallel.hpp"
@@ -51,18 +50,6 @@ bool compare_models(const std::shared_ptr<Gpu>& gpu, std::size_t models, std::si
         found);
   }
   return agree;
-}
-
-bool compile_without_spills(const std::vector<std::string>& sources) {
-  std::vector<std::string> faults(2 * sources.size());
-  parallel_for(faults.size(), available_threads(), [&](std::size_t i) {
-    const gpu::Binary binary = gpu::compile_kernels(sources[i / 2], i % 2 == 0 ? 80 : 90, true);
-    if (binary.spills()) faults[i] = binary.report;
-  });
-  std::erase(faults, "");
-  fmt::print("{}{} sources compiled for sm_80 and sm_90; {} of those builds spill\n",
-             fmt::join(faults, ""), sources.size(), faults.size());
-  return faults.empty();
 }
 
 /// The greatest gap between two runs' means, in standard errors.
@@ -188,13 +175,24 @@ bool time_catalog(const std::shared_ptr<Gpu>& gpu, Words words) {
 bool check(Words words) {
   use_own_threads();
   const auto emulator = std::make_shared<EmulatedGpu>();
+  emulator->spills = [](const std::string& source) {
+    if (!spills_on_real_cards(source)) return false;
+    fmt::print("  a source of the next row spills with {}\n", source.substr(0, source.find('\n')));
+    return true;
+  };
   std::shared_ptr<Gpu> gpu;
   if (words[0] == "cuda") gpu = open_gpu();
   if (words[0] == "emulator") gpu = emulator;
   if (words[1] == "sample") return sample_posterior(gpu);
   if (words[1] == "time") return time_catalog(gpu, words.subspan(2));
   const bool agree = compare_models(gpu, std::stoul(words[2]), std::stoul(words[3]));
-  return (gpu != emulator || compile_without_spills(emulator->sources)) && agree;
+  if (gpu == emulator) {
+    fmt::print(
+        "{} sources compiled for sm_80 and sm_90, after {} tries with too few registers; "
+        "{} of them spill\n",
+        emulator->loaded.load(), emulator->refused.load(), emulator->spilling.load());
+  }
+  return agree && emulator->spilling == 0;
 }
 
 }  // namespace

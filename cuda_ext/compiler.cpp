@@ -30,16 +30,18 @@ bool Binary::spills() const {
   return false;
 }
 
-Binary compile_kernels(const std::string& source, int architecture, bool with_report) {
+Binary compile_kernels(const std::string& source, int architecture) {
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "ligeia.cu", kHeaderNames.size(),
                            kHeaderTexts.data(), kHeaderNames.data()));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  std::vector options{target.c_str(), "--std=c++20", "--device-as-default-execution-space",
-                      "--ftz=true", "--disable-warnings"};
-  if (with_report) options.insert(options.end(), {"--ptxas-options=--verbose", "--no-cache"});
+  // A build that came from the cache would have no report.
+  const std::array options{
+      target.c_str(), "--std=c++20",        "--device-as-default-execution-space",
+      "--ftz=true",   "--disable-warnings", "--ptxas-options=--verbose",
+      "--no-cache"};
   const nvrtcResult result =
       nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
 

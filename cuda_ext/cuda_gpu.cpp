@@ -55,8 +55,9 @@ class CudaGpu final : public Gpu {
     check(cudaStreamSynchronize(stream_.get()));
   }
 
-  Module compile(const std::string& source) override {
+  Module compile(const std::string& source, bool may_spill) override {
     const gpu::Binary binary = gpu::compile_kernels(source, 10 * card_.major + card_.minor);
+    if (!may_spill && binary.spills()) return nullptr;
     return owned(cudaLibraryUnload, cudaLibraryLoadData, binary.image.data(), nullptr, nullptr, 0U,
                  nullptr, nullptr, 0U);
   }

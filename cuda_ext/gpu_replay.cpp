@@ -20,6 +20,20 @@ constexpr std::size_t kMaxPoints = 1024;
 /// Or fewer, if their arenas would take more than this, or a quarter of the free memory.
 constexpr std::size_t kArenaBytes = 1U << 30;
 
+struct Compiled {
+  Gpu::Module module;
+  int room = 0;
+};
+
+/// Only the compiler knows how many registers a model's kernels need.
+Compiled compile_with_least_room(Gpu& gpu, const std::string& source) {
+  for (int room = 0;; ++room) {
+    Gpu::Module module = gpu.compile(fmt::format("constexpr int kRoom = {};\n{}", room, source),
+                                     /*may_spill=*/room == gpu::kMostRoom);
+    if (module) return {std::move(module), room};
+  }
+}
+
 }  // namespace
 
 class GpuReplay::Program {
@@ -44,9 +58,10 @@ class GpuReplay::Program {
     }
     legs_.back().out = translation.result;
     allocate(translation.expressions.places.size());
-    modules_.resize(stages_.size());
-    parallel_for(stages_.size(), available_threads(),
-                 [&](std::size_t i) { modules_[i] = gpu_->compile(stages_[i].source); });
+    compiled_.resize(stages_.size());
+    parallel_for(stages_.size(), available_threads(), [&](std::size_t i) {
+      compiled_[i] = compile_with_least_room(*gpu_, stages_[i].source);
+    });
   }
 
   MatrixXd run(const MatrixXd& inputs) {
@@ -83,11 +98,12 @@ class GpuReplay::Program {
   };
 
   gpu::Stage table_stage(const std::string& source) {
-    return {source, [constants = constants_](const gpu::Arena& arena, unsigned points) {
-              const gpu::TableArguments in{arena, constants.get()};
-              return std::vector<Gpu::Launch>{
-                  {"tables", {points, 1}, gpu::kTableThreads, 0, gpu::bytes_of(in)}};
-            }};
+    return {
+        source, [constants = constants_](const gpu::Arena& arena, unsigned points, int room) {
+          const unsigned threads = gpu::table_threads(room);
+          const gpu::TableArguments in{arena, constants.get()};
+          return std::vector<Gpu::Launch>{{"tables", {points, 1}, threads, 0, gpu::bytes_of(in)}};
+        }};
   }
 
   void add(gpu::Stage stage) {
@@ -116,8 +132,9 @@ class GpuReplay::Program {
   std::function<void()> make_graph(const Leg& leg, std::size_t points) {
     std::vector<Gpu::Launch> launches;
     for (const std::size_t stage : leg.stages) {
-      for (Gpu::Launch& launch : stages_[stage].launches(arena_, points)) {
-        launch.module = modules_[stage];
+      const auto& [module, room] = compiled_[stage];
+      for (Gpu::Launch& launch : stages_[stage].launches(arena_, points, room)) {
+        launch.module = module;
         launches.push_back(std::move(launch));
       }
     }
@@ -136,7 +153,7 @@ class GpuReplay::Program {
   gpu::Arena arena_;
   Index capacity_ = 1;
   std::vector<gpu::Stage> stages_;
-  std::vector<Gpu::Module> modules_;
+  std::vector<Compiled> compiled_;
   std::vector<Leg> legs_;
 };
 

@@ -66,8 +66,8 @@ class Plan {
     const unsigned last_blocks = backward_ ? table_blocks : form_.sums.size();
     const std::size_t shared_bytes = shared_floats_ * bytes_per_node();
     const unsigned wanted = kBlocksPerProcessor * samples_->gpu().properties().processors;
-    return {source(),
-            [=, samples = samples_, in = arguments_](const Arena& arena, unsigned points) mutable {
+    return {source(), [=, samples = samples_, in = arguments_](const Arena& arena, unsigned points,
+                                                               int /*room*/) mutable {
               in.arena = arena;
               // Each warp gets the same number of tiles, as nearly as can be.
               const auto divide = [](unsigned a, unsigned b) { return (a + b - 1) / b; };
@@ -147,7 +147,7 @@ class Plan {
   }
 
   /// As many as fit on a processor, by an estimate of the registers that a thread needs.
-  [[nodiscard]] int pass_blocks() const {
+  [[nodiscard]] int most_blocks() const {
     constexpr int kRegisters = 1 << 16;
     int each = (backward_ ? 44 : 32) + 4 * std::popcount(columns_);
     if ((columns_ >> kHostRow & 1) != 0) each += 12;
@@ -182,7 +182,7 @@ class Plan {
     define("Tiles", samples_->tiles(), "int");
     define("Columns", kOwnColumns + std::ssize(layout.columns), "int");
     define("UsedColumns", static_cast<std::int64_t>(columns_));
-    define("PassBlocks", pass_blocks(), "int");
+    define("MostBlocks", most_blocks(), "int");
     define("SharedFloats", shared_floats_, "int");
     define("Tables", tables_, "TableForm", "TableCount");
     define("Powers", powers_, "PowerForm", "PowerCount");

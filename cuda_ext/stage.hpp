@@ -41,10 +41,10 @@ struct Call {
   Places* places = nullptr;
 };
 
-/// Some kernels, and how to launch them for a batch of points.
+/// Some kernels, and how to launch them for a batch of points once they are compiled with `room`.
 struct Stage {
   std::string source;
-  std::function<std::vector<Gpu::Launch>(const Arena&, unsigned points)> launches;
+  std::function<std::vector<Gpu::Launch>(const Arena&, unsigned points, int room)> launches;
 };
 
 template <class Arguments>

@@ -182,8 +182,8 @@ class Writer {
     }
     line("__syncthreads();");
     for (std::size_t k = 0; k < folds.size(); ++k) {
-      line("if (thread() == {}) scalars[{}] = fold_array<{}>(partials[{}]);",
-           k * kWarp % kTableThreads, slot(folds[k]), nodes_[folds[k]].text, k);
+      line("if (thread() == {} % kTableThreads) scalars[{}] = fold_array<{}>(partials[{}]);",
+           k * kWarp, slot(folds[k]), nodes_[folds[k]].text, k);
     }
     if (!folds.empty()) line("__syncthreads();");
     most_folds_ = std::max(most_folds_, folds.size());

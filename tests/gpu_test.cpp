@@ -1,7 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "compiler.hpp"
 #include "emulator/emulated_gpu.hpp"
 #include "gpu_agreement.hpp"
 #include "ligeia/core/error.hpp"
@@ -33,7 +32,10 @@ TEST_CASE("Emulated kernels match the CPU on every feature of a weight form") {
   const auto gpu = std::make_shared<EmulatedGpu>();
   // So that some tables fit in shared memory and some do not.
   gpu->card.shared_bytes = 4000;
+  // Kernels that spill whatever their room must run all the same.
+  gpu->spills = [](const std::string&) { return true; };
   check(compare_general_form(gpu));
+  CHECK(gpu->spilling == gpu->loaded);
 }
 
 TEST_CASE("Emulated kernels give the CPU's values, forces and gradients") {
@@ -45,8 +47,12 @@ TEST_CASE("Emulated kernels give the CPU's values, forces and gradients") {
               {.kind = Kind::gradients}, {.rule = Stability::Rule::effective_samples});
 }
 
-TEST_CASE("Emulated kernels give the CPU's forces for dark sirens") {
-  check(compare_dark_sirens(std::make_shared<EmulatedGpu>()));
+TEST_CASE("Emulated kernels that spill get more registers, and give the CPU's dark-siren forces") {
+  const auto gpu = std::make_shared<EmulatedGpu>();
+  gpu->spills = [](const std::string& source) { return source.contains("kRoom = 0;"); };
+  check(compare_dark_sirens(gpu));
+  CHECK(gpu->refused == gpu->loaded);
+  CHECK(gpu->spilling == 0);
 }
 
 TEST_CASE("A catalogue that is too large for the card is refused with the sizes") {
@@ -64,16 +70,11 @@ TEST_CASE("A catalogue that is too large for the card is refused with the sizes"
 TEST_CASE("The kernels compile for sm_80 and sm_90 with no spills") {
 #ifdef LIGEIA_CUDA
   const auto gpu = std::make_shared<EmulatedGpu>();
+  gpu->spills = spills_on_real_cards;
   check_model(gpu, {.mass = "3spl", .secondary = "gaussian_ratio"}, kForce);
   check(compare_dark_sirens(gpu));
-  for (const int architecture : {80, 90}) {
-    for (const std::string& source : gpu->sources) {
-      const gpu::Binary binary = gpu::compile_kernels(source, architecture, /*with_report=*/true);
-      CAPTURE(architecture, binary.report);
-      CHECK(!binary.image.empty());
-      CHECK(!binary.spills());
-    }
-  }
+  CHECK(gpu->loaded > 0);
+  CHECK(gpu->spilling == 0);
 #else
   SKIP("this build has no CUDA");
 #endif

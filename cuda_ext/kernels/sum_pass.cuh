@@ -5,6 +5,7 @@
 // What both passes over the samples do: walk the tiles, look tables up and put weights together.
 namespace ligeia::gpu {
 
+inline constexpr int kPassBlocks = kMostBlocks > kRoom ? kMostBlocks - kRoom : 1;
 inline constexpr bool kHasHosts = (kUsedColumns >> kHostRow & 1) != 0;
 
 struct Sample {

@@ -6,6 +6,7 @@
 // operator's name and takes that operator's leading arguments. A truth value is 0 or 1.
 namespace ligeia::gpu::tables {
 
+inline constexpr int kTableThreads = table_threads(kRoom);
 inline constexpr int kWarps = kTableThreads / kWarp;
 
 // A value that is computed in two places must round alike in both, so no product is contracted.

@@ -6,9 +6,15 @@
 namespace ligeia::gpu {
 
 inline constexpr int kWarp = 32;
-inline constexpr int kTableThreads = 512;
 inline constexpr int kPointThreads = 512;  ///< Of the kernels before and after a pass.
 inline constexpr int kPassThreads = 256;   ///< Of a pass over the samples.
+
+/// A source is compiled with a `kRoom` of 0, and with more for as long as it spills registers.
+/// A processor then holds fewer threads, and each of them has more registers.
+inline constexpr int kMostRoom = 2;
+
+/// These have 128, 168 and 255 registers each.
+constexpr int table_threads(int room) { return 512 - 128 * room; }
 
 /// Each point has `stride` doubles of its own. Block x of every kernel works on point x.
 struct Arena {

@@ -14,6 +14,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "compiler.hpp"
 #include "emulated_thread.hpp"
 #include "ligeia/core/parallel.hpp"
 
@@ -138,11 +139,20 @@ void EmulatedGpu::upload(void* to, std::span<const std::byte> from) {
   std::ranges::copy(from, static_cast<std::byte*>(to));
 }
 
-Gpu::Module EmulatedGpu::compile(const std::string& source) {
-  {
-    const std::scoped_lock lock(mutex_);
-    sources.push_back(source);
+bool spills_on_real_cards([[maybe_unused]] const std::string& source) {
+#ifdef LIGEIA_CUDA
+  return gpu::compile_kernels(source, 80).spills() || gpu::compile_kernels(source, 90).spills();
+#else
+  throw std::logic_error("this build has no CUDA");
+#endif
+}
+
+Gpu::Module EmulatedGpu::compile(const std::string& source, bool may_spill) {
+  if (spills(source)) {
+    ++(may_spill ? spilling : refused);
+    if (!may_spill) return nullptr;
   }
+  ++loaded;
   static std::atomic<int> count = 0;
   const std::string library = std::filesystem::temp_directory_path() /
                               fmt::format("ligeia-kernels-{}-{}.so", getpid(), count++);

@@ -31,8 +31,9 @@ class Gpu {
   virtual void upload(void* to, std::span<const std::byte> from) = 0;
 
   /// Compiles CUDA C++ that may include the headers of cuda_ext/kernels. Safe on several threads.
+  /// The result is null if a kernel spills registers to memory, unless it `may_spill`.
   using Module = std::shared_ptr<void>;
-  virtual Module compile(const std::string& source) = 0;
+  virtual Module compile(const std::string& source, bool may_spill) = 0;
 
   struct Launch {
     std::string kernel;
