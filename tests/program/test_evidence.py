@@ -14,22 +14,24 @@ CLASSIC = {"name": "nested", "variant": "classic", "live_points": 400}
 
 @pytest.fixture(scope="module")
 def grid(tmp_path_factory, small_mock):
-    centres = (np.arange(80) + 0.5) / 80
-    points = [{"H0": 20 + 120 * a, "mmax": 50 + 70 * b} for a in centres for b in centres]
+    """H0, ln L and its variance at the centres of 80 x 80 cells of the prior."""
+    program = Program(tmp_path_factory.mktemp("grid"))
     config = {**small_mock, "priors": {**small_mock["priors"], "H0": [20, 140], "mmax": [50, 120]}}
-    return points, Program(tmp_path_factory.mktemp("grid")).evaluate(config, points)
+    axes = "--vary", "H0=20.75:139.25:80", "--vary", "mmax=50.4375:119.5625:80"
+    rows = program("scan", program.write("config.json", config), *axes).splitlines()
+    return np.loadtxt(rows[1:], delimiter=",", usecols=(0, 2, 3), unpack=True)
 
 
 @pytest.fixture
 def cut_config(config, grid):
     """An analysis whose cut takes much of the prior, and its ln Z, F and mean H0 by quadrature."""
-    points, results = grid
-    variance = np.array([r["variance"] or np.inf for r in results])
+    hubble, log_likelihood, variance = grid
+    variance = np.where(np.isfinite(log_likelihood), variance, np.inf)
     config["stability"] = {"max_variance": np.quantile(variance, 0.4)}
     stable = variance <= config["stability"]["max_variance"]
-    logs = np.where(stable, [r["log_likelihood"] or 0 for r in results], -np.inf)
+    logs = np.where(stable, log_likelihood, -np.inf)
     weights = np.exp(logs - logs.max())
-    mean = np.average([p["H0"] for p in points], weights=weights)
+    mean = np.average(hubble, weights=weights)
     return config, logs.max() + np.log(weights.mean()), stable.mean(), mean
 
 
