@@ -20,20 +20,6 @@ constexpr std::size_t kMaxPoints = 1024;
 /// Or fewer, if their arenas would take more than this, or a quarter of the free memory.
 constexpr std::size_t kArenaBytes = 1U << 30;
 
-struct Compiled {
-  Gpu::Module module;
-  int room = 0;
-};
-
-/// Only the compiler knows how many registers a model's kernels need.
-Compiled compile_with_least_room(Gpu& gpu, const std::string& source) {
-  for (int room = 0;; ++room) {
-    Gpu::Module module = gpu.compile(fmt::format("constexpr int kRoom = {};\n{}", room, source),
-                                     /*may_spill=*/room == gpu::kMostRoom);
-    if (module) return {std::move(module), room};
-  }
-}
-
 }  // namespace
 
 class GpuReplay::Program {
@@ -59,9 +45,8 @@ class GpuReplay::Program {
     legs_.back().out = translation.result;
     allocate(translation.expressions.places.size());
     compiled_.resize(stages_.size());
-    parallel_for(stages_.size(), available_threads(), [&](std::size_t i) {
-      compiled_[i] = compile_with_least_room(*gpu_, stages_[i].source);
-    });
+    parallel_for(stages_.size(), available_threads(),
+                 [&](std::size_t i) { compiled_[i] = compile_with_least_room(stages_[i].source); });
   }
 
   MatrixXd run(const MatrixXd& inputs) {
@@ -96,6 +81,20 @@ class GpuReplay::Program {
     std::function<void(std::span<double>)> afterwards;
     std::map<Index, std::function<void()>> graphs;  ///< By the number of points.
   };
+
+  struct Compiled {
+    Gpu::Module module;
+    int room = 0;
+  };
+
+  /// Only the compiler knows how many registers a model's kernels need.
+  [[nodiscard]] Compiled compile_with_least_room(const std::string& source) const {
+    for (int room = 0;; ++room) {
+      Gpu::Module module = gpu_->compile(fmt::format("constexpr int kRoom = {};\n{}", room, source),
+                                         /*may_spill=*/room == gpu::kMostRoom);
+      if (module) return {std::move(module), room};
+    }
+  }
 
   gpu::Stage table_stage(const std::string& source) {
     return {
