@@ -114,6 +114,7 @@ add_library(ligeia SHARED
   lib/likelihood/point_tables.cpp
   lib/likelihood/shard_sums.cpp
   lib/likelihood/siren_problem.cpp
+  lib/likelihood/siren_weights.cpp
   lib/likelihood/tabulation.cpp
   lib/replay/lowering.cpp
   lib/replay/recording.cpp

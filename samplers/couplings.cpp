@@ -39,7 +39,7 @@ Result affine(const Tensor& raw, const Tensor& values, bool inverse) {
 Couplings::Couplings(Eigen::Index dimension, const FlowShape& shape, const at::Device& device)
     : shape_(shape), device_(device) {
   Random random{0};
-  std::vector<Eigen::Index> order = counting<Eigen::Index>(0, dimension);
+  std::vector<Eigen::Index> order = counting<Eigen::Index>(dimension);
   const std::int64_t width = shape.width;
   for (int index = 0; index < shape.spline_blocks + shape.affine_blocks; ++index) {
     random.shuffle(order);

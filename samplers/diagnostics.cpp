@@ -23,7 +23,7 @@ MatrixXd split(const MatrixXd& draws) {
 
 MatrixXd rank_scores(const MatrixXd& draws) {
   const Index count = draws.size();
-  std::vector<Index> order = counting<Index>(0, count);
+  std::vector<Index> order = counting<Index>(count);
   std::ranges::sort(order, {}, [&](Index i) { return draws(i); });
   MatrixXd scores(draws.rows(), draws.cols());
   for (Index first = 0, end = 0; first < count; first = end) {

@@ -135,7 +135,7 @@ Probes propose(Problem& problem, const Flow& flow, Index count, Random& random) 
 
 Samples equal_weight_samples(const Probes& probes, const ArrayXd& log_weights, const Prior& prior,
                              Random random) {
-  std::vector<Index> order = counting<Index>(0, std::ssize(probes));
+  std::vector<Index> order = counting<Index>(std::ssize(probes));
   random.shuffle(order);
   const ArrayXd weights = log_weights(order);
   const double ess = weighted_ess(weights);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/counting.hpp"
 #include "data/files.hpp"
 #include "data/known_events.hpp"
 #include "data/outside_posterior.hpp"
@@ -136,7 +137,7 @@ RunResult combine(const fs::path& run, const OutsidePosterior& outside, const fs
   const OutputFolder lock(folder);
   if (!overwrite) require_unused(folder);
   write_posterior(
-      {{"posterior", {{"chain", counting(1)}, {"draw", counting(std::ssize(rows))}}, draws}},
+      {{"posterior", {{"chain", counting(1Z)}, {"draw", counting(std::ssize(rows))}}, draws}},
       to_text(summary), folder / kPosteriorName);
   finish_folder(folder, {kPosteriorName}, summary);
   return {.status = converged ? RunResult::Status::converged : RunResult::Status::not_converged,

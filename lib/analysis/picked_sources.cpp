@@ -1,8 +1,7 @@
+#include "core/counting.hpp"
 #include "draw_tensors.hpp"
 #include "ligeia/models/shapes.hpp"
 #include "ligeia/samplers/weights.hpp"
-#include "likelihood/direct.hpp"
-#include "likelihood/thinning.hpp"
 #include "population_summary.hpp"
 
 // Samples and injections, picked by their weights under a posterior's draws.
@@ -13,20 +12,13 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 
 constexpr Index kDraws = 50;
-/// Of more injections, an even selection is weighted.
-constexpr Index kMaxInjections = 100'000;
-/// From twice this many, events' samples are thinned to about so many, while each keeps enough.
-constexpr std::size_t kWeightedSamples = 2'000'000;
-constexpr std::size_t kLeastWeightedEach = 1000;
 
-/// `each` rows of picks for each of the catalogue's events or, if it has none, of its injections.
-VariableGroup pick_sources(const Likelihood& likelihood,
-                           const std::shared_ptr<const Catalog>& catalog, Index each,
+/// `each` rows of picks for each event, or of the injections.
+VariableGroup pick_sources(SirenProblem& problem, SirenProblem::Sources sources, Index each,
                            const MatrixXd& points, Random& random) {
-  const Population& population = likelihood.population();
-  std::vector<const MergerSamples*> groups = catalog->groups();
-  const bool of_events = !catalog->events.empty();
-  if (of_events) groups.pop_back();
+  const Population& population = problem.likelihood().population();
+  std::vector<const MergerSamples*> groups = problem.to_pick_from(sources).groups();
+  if (sources == SirenProblem::Sources::events) groups.pop_back();
   const std::vector<std::int64_t> draws = evenly_spaced(points.rows(), kDraws);
   VariableGroup result{.axes = {{"sample", draws}, {"pick", counting(kPicks)}}};
   std::vector<std::vector<double> MergerSamples::*> columns;
@@ -45,16 +37,18 @@ VariableGroup pick_sources(const Likelihood& likelihood,
     add("ra", "rad", &MergerSamples::ra);
     add("dec", "rad", &MergerSamples::dec);
   }
-  for (Index draw = 0; draw < std::ssize(draws); ++draw) {
-    const Tensor point = to_tensor(points.row(draws[draw]));
-    const std::vector<Tensor> weights =
-        direct_weights(population, catalog, point, likelihood.options().threads, !of_events);
+  const MatrixXd drawn = points(draws, Eigen::placeholders::all);
+  problem.weigh(sources, drawn, [&](Index draw, const Eigen::ArrayXd& weights) {
+    const Tensor point = to_tensor(drawn.row(draw));
     const auto block = [&](std::size_t v) {
       return result.variables[v].values.middleCols(draw * kPicks, kPicks);
     };
+    Index first = 0;
     for (Index g = 0; g < std::ssize(groups); ++g) {
+      const Index size = std::ssize(*groups[g]);
       std::vector<Index> picks =
-          resample(row_of(weights[g], 0).max(kTiny).log(), each * kPicks, random);
+          resample(weights.segment(first, size).max(kTiny).log(), each * kPicks, random);
+      first += size;
       random.shuffle(picks);
       for (std::size_t v = 0; v < columns.size(); ++v) {
         block(v).middleRows(g * each, each) = MatrixXd::NullaryExpr(
@@ -69,39 +63,25 @@ VariableGroup pick_sources(const Likelihood& likelihood,
         row_of(log1p_z, 0).exp().reshaped(kPicks, block(2).rows()).transpose();
     for (const std::size_t body : {0, 1}) block(body).array() /= scale;
     block(2) = scale - 1;
-  }
+  });
   return result;
 }
 
 }  // namespace
 
-VariableGroup reweight_events(const Likelihood& likelihood, const MatrixXd& points,
+VariableGroup reweight_events(SirenProblem& problem, const MatrixXd& points,
                               const std::vector<std::string>& names, Random random) {
-  std::shared_ptr<const Catalog> catalog = likelihood.shared_catalog();
-  const auto factor =
-      static_cast<int>(catalog->event_samples() /
-                       std::max(kWeightedSamples, kLeastWeightedEach * catalog->events.size()));
-  if (factor > 1) {
-    catalog = std::make_shared<const Catalog>(
-        thinned_events(catalog->events, factor, likelihood.options().threads));
-  }
-  VariableGroup group = pick_sources(likelihood, catalog, 1, points, random);
+  VariableGroup group = pick_sources(problem, SirenProblem::Sources::events, 1, points, random);
   group.name = "events";
   group.axes["event"] =
-      std::vector(names.begin(), names.begin() + std::ssize(likelihood.catalog().events));
+      std::vector(names.begin(), names.begin() + std::ssize(problem.likelihood().catalog().events));
   return group;
 }
 
-VariableGroup predict_detections(const Likelihood& likelihood, const MatrixXd& points,
-                                 Random random) {
-  const Injections& injections = likelihood.catalog().injections;
-  const MergerSamples& found = injections.found;
-  const auto thinned = std::make_shared<Catalog>();
-  MergerSamples& kept = thinned->injections.found = injections.selection(kMaxInjections);
-  kept.hosts = found.hosts;
-  if (found.hosts) kept.host_rows.resize(kept.size());
-  const Index events = std::ssize(likelihood.catalog().events);
-  VariableGroup group = pick_sources(likelihood, thinned, events, points, random);
+VariableGroup predict_detections(SirenProblem& problem, const MatrixXd& points, Random random) {
+  const Index events = std::ssize(problem.likelihood().catalog().events);
+  VariableGroup group =
+      pick_sources(problem, SirenProblem::Sources::injections, events, points, random);
   group.name = "predicted";
   group.axes["event"] = counting(events);
   return group;

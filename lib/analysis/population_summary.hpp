@@ -16,11 +16,11 @@ VariableGroup tabulate_population(const Population& population, const Injections
                                   int threads, nlohmann::ordered_json& findings);
 
 /// Each event's source-frame masses and redshift, under the population as their prior.
-VariableGroup reweight_events(const Likelihood& likelihood, const Eigen::MatrixXd& points,
+VariableGroup reweight_events(SirenProblem& problem, const Eigen::MatrixXd& points,
                               const std::vector<std::string>& names, Random random);
 
 /// The same of the detections that the population predicts: as many sets as each event has picks.
-VariableGroup predict_detections(const Likelihood& likelihood, const Eigen::MatrixXd& points,
+VariableGroup predict_detections(SirenProblem& problem, const Eigen::MatrixXd& points,
                                  Random random);
 
 }  // namespace ligeia

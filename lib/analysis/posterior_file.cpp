@@ -5,7 +5,6 @@
 
 #include <stdexcept>
 
-#include "core/counting.hpp"
 #include "data/files.hpp"
 #include "data/hdf5.hpp"
 #include "ligeia/core/version.hpp"
@@ -54,8 +53,6 @@ void write_variable(HighFive::Group& group, const Variable& variable) {
 }
 
 }  // namespace
-
-std::vector<std::int64_t> counting(std::int64_t count) { return counting<std::int64_t>(0, count); }
 
 void write_posterior(const std::vector<VariableGroup>& groups, const std::string& summary,
                      const std::filesystem::path& file) {

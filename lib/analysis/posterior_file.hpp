@@ -33,9 +33,6 @@ struct VariableGroup {
   std::vector<Variable> variables;
 };
 
-/// 0, 1, ..., count - 1.
-std::vector<std::int64_t> counting(std::int64_t count);
-
 /// In ArviZ's netCDF-4 layout. `summary` is the text of summary.json.
 void write_posterior(const std::vector<VariableGroup>& groups, const std::string& summary,
                      const std::filesystem::path& file);

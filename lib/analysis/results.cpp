@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/counting.hpp"
 #include "data/files.hpp"
 #include "ligeia/samplers/evidence.hpp"
 #include "ligeia/samplers/weights.hpp"
@@ -95,7 +96,7 @@ VectorXd draw_rates(const Draws& draws, const Likelihood& likelihood, Random ran
 
 VariableGroup per_draw(const char* name, const Samples& samples, std::vector<Variable> variables) {
   return {name,
-          {{"chain", counting(samples.chains)},
+          {{"chain", counting<Index>(samples.chains)},
            {"draw", counting(samples.points.rows() / samples.chains)}},
           std::move(variables)};
 }
@@ -248,8 +249,8 @@ RunResult write_results(const Config& config, const Provenance& provenance, cons
     if (!likelihood.population().model.joint)
       add_population(draws, likelihood, provenance.seed, findings, groups);
     groups.push_back(
-        reweight_events(likelihood, samples.points, draws.events, {provenance.seed, kStream, 1}));
-    groups.push_back(predict_detections(likelihood, samples.points, {provenance.seed, kStream, 2}));
+        reweight_events(problem, samples.points, draws.events, {provenance.seed, kStream, 1}));
+    groups.push_back(predict_detections(problem, samples.points, {provenance.seed, kStream, 2}));
   }
   const Json summary = make_summary(config, provenance, findings);
   write_posterior(groups, to_text(summary), folder / kPosteriorName);

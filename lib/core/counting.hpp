@@ -4,11 +4,11 @@
 
 namespace ligeia {
 
-/// The numbers from `first` up to `end`. The GCC of a machine that runs bench/gpu may be too old
-/// for std::ranges::iota.
+/// `count` numbers from `first` on. The GCC of a machine that runs bench/gpu may be too old for
+/// std::ranges::iota.
 template <class Number>
-std::vector<Number> counting(Number first, Number end) {
-  std::vector<Number> numbers(end - first);
+std::vector<Number> counting(Number count, Number first = 0) {
+  std::vector<Number> numbers(count);
   for (Number& number : numbers) number = first++;
   return numbers;
 }

@@ -14,7 +14,7 @@ namespace {
 
 /// Levenshtein distance, ignoring letter case.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row = counting(0UZ, to.size() + 1);
+  std::vector<std::size_t> row = counting(to.size() + 1);
   for (const unsigned char letter : from) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 0; j < to.size(); ++j) {

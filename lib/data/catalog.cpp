@@ -18,7 +18,7 @@ constexpr std::array kSampleColumns{&MergerSamples::mass_1,     &MergerSamples::
                                     &MergerSamples::ra,         &MergerSamples::dec};
 
 MergerSamples rows_between(const MergerSamples& samples, std::size_t first, std::size_t end) {
-  return samples.subset(counting(first, end));
+  return samples.subset(counting(end - first, first));
 }
 
 }  // namespace

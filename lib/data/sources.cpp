@@ -29,7 +29,7 @@ constexpr double kHostOffset = 0.02;
 MergerSamples capped(const Event& event, const EventSources& sources) {
   std::uint64_t key = 0;
   for (const char c : full_name(event.name)) key = 257 * key + static_cast<unsigned char>(c);
-  Rows rows = counting(0UZ, event.samples.size());
+  Rows rows = counting(event.samples.size());
   Random{sources.sample_seed, key}.shuffle(rows);
   rows.resize(sources.max_samples);
   std::ranges::sort(rows);
@@ -44,7 +44,7 @@ MergerSamples along_line_of_sight(const MergerSamples& samples, const Counterpar
             std::cos(host.dec) * std::cos(samples.dec[i]) * std::cos(host.ra - samples.ra[i]),
         1.0));
   }
-  Rows rows = counting(0UZ, samples.size());
+  Rows rows = counting(samples.size());
   std::ranges::stable_sort(rows, {}, [&](std::size_t i) { return angles[i]; });
   const double nearest = angles[rows.front()];
   const bool fixed = angles[rows.back()] - nearest < kFixedSky;

@@ -58,7 +58,7 @@ Sightlines by_samples(const PriorGrid& prior, bool smoothed, MergerSamples& samp
 /// enough.
 std::vector<std::size_t> samples_for(int order, sky::Pixel pixel, const Pixels& pixels,
                                      const std::vector<sky::Direction>& directions) {
-  std::vector<std::size_t> chosen = counting(0UZ, pixels.size());
+  std::vector<std::size_t> chosen = counting(pixels.size());
   const std::size_t wanted = std::min(kLeastPatchSamples, pixels.size());
   if (std::cmp_greater_equal(std::ranges::count(pixels, pixel), wanted)) {
     std::erase_if(chosen, [&](std::size_t i) { return pixels[i] != pixel; });
@@ -120,7 +120,7 @@ template <class Use>
 void for_each_row(const PriorFile& prior, const std::optional<std::uint64_t>& scramble,
                   const Use& use) {
   const auto differs = [](const Eigen::ArrayXf& excess) { return excess.abs().maxCoeff() > 1e-5; };
-  std::vector<std::size_t> places = counting(0UZ, prior.pixels.size());
+  std::vector<std::size_t> places = counting(prior.pixels.size());
   if (scramble) std::erase_if(places, [&](std::size_t i) { return !differs(prior.row(i) - 1); });
   std::vector<std::size_t> sources = places;
   if (scramble) Random{*scramble}.shuffle(sources);

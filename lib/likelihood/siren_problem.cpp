@@ -135,14 +135,23 @@ Tensor SirenProblem::compute(Output output, const Tensor& input) const {
   return at::cat(parts);
 }
 
-/// compute() for each point, one column each.
-MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request& request) {
-  if (points.rows() == 0) return {};
+MatrixXd SirenProblem::jobs_for(Output output, const MatrixXd& points,
+                                const Request& request) const {
   MatrixXd jobs(points.cols() + kJobSettings, points.rows());
   jobs.topRows(points.cols()) = points.transpose();
   jobs.bottomRows<kJobSettings>().colwise() = Eigen::Vector<double, kJobSettings>(
       request.smoothing, request.penalty, output, accuracy_, request.of_stand_in ? thinning_ : 1);
-  if (shard_ && !request.of_stand_in) return run_on_shards(output, std::move(jobs));
+  return jobs;
+}
+
+/// compute() for each point, one column each.
+MatrixXd SirenProblem::run(Output output, const MatrixXd& points, const Request& request) {
+  if (points.rows() == 0) return {};
+  MatrixXd jobs = jobs_for(output, points, request);
+  return shard_ && !request.of_stand_in ? run_on_shards(output, std::move(jobs)) : share(jobs);
+}
+
+MatrixXd SirenProblem::share(const MatrixXd& jobs) {
   return ranks_ ? share_batch(*ranks_, std::bind_front(&SirenProblem::run_here, this), jobs)
                 : run_here(jobs);
 }
@@ -182,6 +191,10 @@ MatrixXd SirenProblem::run_here(const MatrixXd& jobs) {  // NOLINT(misc-no-recur
   const MatrixXd inputs = jobs.topRows(jobs.rows() - 3);
   const Eigen::Vector3i settings = jobs.col(0).tail<3>().cast<int>();
   const auto output = static_cast<Output>(settings[0]);
+  if (output == kEventWeights || output == kInjectionWeights) {
+    return weigh_here(output == kEventWeights ? Sources::events : Sources::injections,
+                      jobs.topRows(prior_.dimension()));
+  }
   if (settings[2] > 1) {
     MatrixXd passed_on = jobs;
     passed_on.bottomRows<1>().setOnes();

@@ -13,7 +13,8 @@ import pytest
 
 def assert_same_run(first, second):
     with h5py.File(first / "posterior.nc") as one, h5py.File(second / "posterior.nc") as other:
-        for name in ("posterior/H0", "posterior/mmax", "sample_stats/total_log_likelihood"):
+        names = ["posterior/H0", "posterior/mmax", "sample_stats/total_log_likelihood"]
+        for name in [*names, "events/redshift", "predicted/mass_1_source"]:
             assert np.array_equal(one[name], other[name])
 
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -56,6 +57,15 @@ class SirenProblem final : public Problem {
   };
   Terms terms(const Eigen::MatrixXd& points);
 
+  /// What results pick sources from: a catalogue's events or, with no events, its injections.
+  /// Either is thinned if it is large. The result lasts until the other is asked for.
+  enum class Sources : std::uint8_t { events, injections };
+  const Catalog& to_pick_from(Sources sources);
+  /// Calls `use(row, weights)` for each point in turn, with the direct path's weights of those
+  /// samples, group after group.
+  using WeightsUser = std::function<void(Eigen::Index, const Eigen::ArrayXd&)>;
+  void weigh(Sources sources, const Eigen::MatrixXd& points, const WeightsUser& use);
+
   /// Levels up to LikelihoodOptions::kMaxRefinement set the grids. At kDirect, exact values come
   /// from the direct path, and only the force from grids. A model that does not factor is always
   /// there, force and all.
@@ -101,6 +111,8 @@ class SirenProblem final : public Problem {
     kDirectValue,
     kSums,
     kDirectSums,
+    kEventWeights,
+    kInjectionWeights,
     kOutputCount
   };
 
@@ -110,8 +122,12 @@ class SirenProblem final : public Problem {
   [[nodiscard]] Tensor scores(const Estimate& estimate, const Tensor& point) const;
   [[nodiscard]] Tensor describe(Output output, const Estimate& estimate, const Tensor& point) const;
   [[nodiscard]] Tensor compute(Output output, const Tensor& input) const;
+  [[nodiscard]] Eigen::MatrixXd jobs_for(Output output, const Eigen::MatrixXd& points,
+                                         const Request& request) const;
   Eigen::MatrixXd run(Output output, const Eigen::MatrixXd& points, const Request& request = {});
+  Eigen::MatrixXd share(const Eigen::MatrixXd& jobs);
   Eigen::MatrixXd run_here(const Eigen::MatrixXd& jobs);
+  Eigen::MatrixXd weigh_here(Sources sources, const Eigen::MatrixXd& columns);
   Eigen::MatrixXd run_on_shards(Output output, Eigen::MatrixXd jobs);
   SirenProblem& stand_in(int factor);
 
@@ -125,6 +141,7 @@ class SirenProblem final : public Problem {
     int factor = 1;
     std::unique_ptr<SirenProblem> problem;
   } thinned_;
+  std::shared_ptr<const Catalog> picked_from_;
   std::unique_ptr<SirenProblem> shard_;
   std::vector<double> whole_counts_;
   std::shared_ptr<Ranks> ranks_;
