@@ -29,12 +29,14 @@ target_compile_options(likelihood_tests PRIVATE -O1)
 
 compile_in_groups(sampler_tests)
 compile_in_groups(likelihood_tests)
-catch_discover_tests(sampler_tests)
-catch_discover_tests(likelihood_tests)
+# Tests run side by side, where a thread that spins as it waits takes another test's core.
+set(no_spinning OMP_WAIT_POLICY=passive)
+catch_discover_tests(sampler_tests PROPERTIES ENVIRONMENT ${no_spinning})
+catch_discover_tests(likelihood_tests PROPERTIES ENVIRONMENT ${no_spinning})
 
 # The program is tested as its users meet it, and its results are read by ArviZ.
 # With one thread each, the topics share the cores best. They are long, so they start first.
-set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1
+set(program_environment LIGEIA=$<TARGET_FILE:ligeia_cli> OMP_NUM_THREADS=1 ${no_spinning}
   PYTHONPATH=${PROJECT_BINARY_DIR}/python
   CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH} CXX=${CMAKE_CXX_COMPILER})
 set(topics bad_input bright_sirens dark_sirens evidence extends fit install large models network population
