@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "effort.hpp"
 #include "emulator/emulated_gpu.hpp"
 #include "gpu_agreement.hpp"
 #include "ligeia/core/error.hpp"
@@ -71,7 +72,7 @@ TEST_CASE("The kernels compile for sm_80 and sm_90 with no spills") {
 #ifdef LIGEIA_CUDA
   const auto gpu = std::make_shared<EmulatedGpu>();
   gpu->spills = spills_on_real_cards;
-  check_model(gpu, {.mass = "3spl", .secondary = "gaussian_ratio"}, kForce);
+  if (testing_all()) check_model(gpu, {.mass = "3spl", .secondary = "gaussian_ratio"}, kForce);
   check(compare_dark_sirens(gpu));
   CHECK(gpu->loaded > 0);
   CHECK(gpu->spilling == 0);

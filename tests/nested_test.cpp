@@ -48,6 +48,7 @@ TEST_CASE("Nested sampling follows a curved valley, and finds many modes") {
 
 TEST_CASE("Nested sampling weighs unequal modes in ten dimensions") {
   NestedOptions options = either_variant();
+  if (options.variant == Variant::importance && !testing_all()) return;
   // A full-sized flow overfits these few points, which must not make classic walkers drift.
   options.flow = {};
   check_nested(known_target("two_modes"), options);

@@ -37,6 +37,7 @@ def assert_shift(ligeia, config, check, entry, *words):
     assert entry["shift"] == pytest.approx(expected, abs=4 * entry["shift_error"] + 0.002, rel=0.06)
 
 
+@pytest.mark.long
 def test_a_sound_analysis_passes_with_the_shifts_of_quadrature(ligeia, mock):
     check = checked(ligeia, mock)
     assert check["flags"] == []

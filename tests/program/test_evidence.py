@@ -35,7 +35,9 @@ def cut_config(config, grid):
     return config, logs.max() + np.log(weights.mean()), stable.mean(), mean
 
 
-@pytest.mark.parametrize("sampler", [NESTED, CLASSIC, {"name": "nuts"}])
+@pytest.mark.parametrize(
+    "sampler", [NESTED, pytest.param(CLASSIC, marks=pytest.mark.long), {"name": "nuts"}]
+)
 def test_the_evidence_matches_quadrature(ligeia, cut_config, sampler):
     config, log_evidence, fraction, mean = cut_config
     assert "ln Z = " in ligeia.run({**config, "sampler": sampler})

@@ -40,13 +40,13 @@ def children(parent):
             continue
 
 
-def test_any_number_of_ranks_gives_the_draws_of_one(ligeia, config):
+@pytest.mark.parametrize("count", [2, pytest.param(4, marks=pytest.mark.long)])
+def test_any_number_of_ranks_gives_the_draws_of_one(ligeia, config, count):
     config["grids"] = {"thinning": 2}
     ligeia.run(config, output="one")
-    for count in (2, 4):
-        ligeia.on_ranks(count).run(config, output=count)
-        assert_same_run(ligeia.folder / "one", ligeia.folder / str(count))
-        assert ligeia.summary(str(count))["audits"] == ligeia.summary("one")["audits"]
+    ligeia.on_ranks(count).run(config, output="several")
+    assert_same_run(ligeia.folder / "one", ligeia.folder / "several")
+    assert ligeia.summary("several")["audits"] == ligeia.summary("one")["audits"]
 
 
 @pytest.mark.parametrize("refinement", [0, 2, 4])

@@ -96,6 +96,7 @@ def test_results_open_in_arviz_and_describe_the_run(ligeia, config):
         assert float(total) == pytest.approx(direct[term], abs=0.01)
 
 
+@pytest.mark.long
 def test_threads_do_not_change_draws_and_the_recorded_config_repeats_them(ligeia, config):
     del config["seed"]
     ligeia.run(config, "--threads", 1)
