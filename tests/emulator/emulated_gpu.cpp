@@ -141,7 +141,11 @@ void EmulatedGpu::upload(void* to, std::span<const std::byte> from) {
 
 bool spills_on_real_cards([[maybe_unused]] const std::string& source) {
 #ifdef LIGEIA_CUDA
-  return gpu::compile_kernels(source, 80).spills() || gpu::compile_kernels(source, 90).spills();
+  return std::ranges::any_of(std::array{80, 90}, [&](int architecture) {
+    const gpu::Binary binary = gpu::compile_kernels(source, architecture);
+    if (binary.image.empty()) throw std::logic_error("the compiler gave no code");
+    return binary.spills();
+  });
 #else
   throw std::logic_error("this build has no CUDA");
 #endif
